@@ -1,0 +1,69 @@
+# `make` lays the product out under build/ as it would be installed: bin/, lib/lua/5.1/ and share/lua/5.1/.
+
+BUILD ?= build
+OPTIMIZE ?= -O2 -g
+SANITIZE ?=
+
+PACKAGES = luajit icu-uc icu-i18n
+WARNINGS = -Wall -Wextra -Wshadow -Wvla -Werror
+COMMON = $(OPTIMIZE) $(SANITIZE) $(WARNINGS) -fPIC -fno-semantic-interposition -pthread
+CPPFLAGS += -I. -D_GNU_SOURCE $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
+LIBRARIES = -licuuc -licui18n -lstdc++ -lm
+
+MODULES = $(BUILD)/share/lua/5.1/tideway
+LIBRARY = $(BUILD)/lib/lua/5.1/tideway/engine.so
+COMMAND = $(BUILD)/bin/tideway
+
+find = $(sort $(shell find $(1) -name '$(2)'))
+HEADERS := $(call find,core adapters,*.h)
+SOURCES := $(filter-out core/launcher.c,$(call find,core adapters,*.c) $(call find,core,*.cc))
+OBJECTS = $(SOURCES:%=$(BUILD)/objects/%.o)
+LUA := $(patsubst lua/tideway/%,$(MODULES)/%,$(call find,lua/tideway,*.lua)) \
+       $(patsubst %,$(MODULES)/%,$(call find,adapters,*.lua))
+
+.PHONY: all product clean
+.DELETE_ON_ERROR:
+
+all:
+	@$(MAKE) --no-print-directory -j$$(nproc) product
+
+product: $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/declarations.lua
+	@:
+
+$(COMMAND): core/launcher.c
+	@mkdir -p $(@D)
+	@echo "  LINK $@"
+	@$(CC) -std=c11 $(COMMON) $(CPPFLAGS) $(CFLAGS) $< -o $@ $(LDFLAGS) $(shell pkg-config --libs luajit)
+
+$(LIBRARY): $(OBJECTS)
+	@mkdir -p $(@D)
+	@echo "  LINK $@"
+	@$(CC) -shared $(COMMON) $^ -o $@ -Wl,-Bsymbolic,--as-needed,-z,defs $(LDFLAGS) $(LIBRARIES)
+
+$(BUILD)/objects/%.c.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC   $<"
+	@$(CC) -std=c11 $(COMMON) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/%.cc.o: %.cc
+	@mkdir -p $(@D)
+	@echo "  CXX  $<"
+	@$(CXX) -std=c++17 -fno-exceptions $(COMMON) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+$(MODULES)/%.lua: lua/tideway/%.lua
+	@install -D -m 644 $< $@
+
+$(MODULES)/adapters/%.lua: adapters/%.lua
+	@install -D -m 644 $< $@
+
+# The marked parts of the headers, for ffi.cdef. The preprocessor puts them in an order that declares before it uses.
+$(MODULES)/declarations.lua: $(HEADERS)
+	@mkdir -p $(@D)
+	@printf '#include "%s"\n' $(shell grep -l '^TW_FFI_BEGIN' $^) | $(CC) -E -P -DTW_FFI_SCAN $(CPPFLAGS) - -o $@.i
+	@{ echo 'return [==['; sed -n '/^TW_FFI_BEGIN/,/^TW_FFI_END/{/^TW_FFI_/!p}' $@.i; echo ']==]'; } > $@
+	@rm $@.i
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)

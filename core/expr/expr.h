@@ -1,0 +1,34 @@
+/* The expression language: SSIS's, compiled once and run a vector at a time.
+ *
+ * Compile against the columns of a stream, then evaluate on any of its batches. A compiled expression lives in the
+ * arena that it was given, never changes, and may be used by any number of threads. */
+#ifndef TW_EXPR_H
+#define TW_EXPR_H
+
+#include "core/base/error.h"
+#include "core/value/vector.h"
+
+TW_FFI_BEGIN
+typedef struct tw_expr tw_expr;
+
+/* What an expression can see. It need not outlive the call that compiles. */
+typedef struct {
+  const tw_column *columns;
+  uint32_t column_count;
+  int64_t started; /* the run's start, in UTC ticks: every call for the time gives this */
+} tw_scope;
+
+/* NULL on a mistake; the reason then shows the expression with a caret under the place. */
+const tw_expr *tw_expr_compile(tw_arena *arena, const char *source, const tw_scope *scope, tw_error *error);
+
+tw_type tw_expr_type(const tw_expr *expr);
+bool tw_expr_reads(const tw_expr *expr, uint32_t column);
+/* False only if no row can get a fault, so the planner may drop the expression when nothing reads its result. */
+bool tw_expr_can_fail(const tw_expr *expr);
+
+/* `columns` are in the scope's order. A row that fails is NULL in `result` and has a fault. `result` may share arrays
+ * and text with the columns. */
+bool tw_expr_evaluate(const tw_expr *expr, tw_work *work, const tw_vector *columns, tw_rows rows, tw_vector *result);
+TW_FFI_END
+
+#endif
