@@ -20,12 +20,37 @@ SOURCES := $(filter-out core/launcher.c,$(call find,core adapters,*.c) $(call fi
 OBJECTS = $(SOURCES:%=$(BUILD)/objects/%.o)
 LUA := $(patsubst lua/tideway/%,$(MODULES)/%,$(call find,lua/tideway,*.lua)) \
        $(patsubst %,$(MODULES)/%,$(call find,adapters,*.lua))
+SPEC_PROGRAMS := $(patsubst spec/support/%.c,$(BUILD)/spec/%,$(call find,spec/support,*.c))
 
-.PHONY: all product clean
+.PHONY: all product test sanitize demo lint bench include-flags clean
 .DELETE_ON_ERROR:
 
+# Packages are installed first and the product is built by a second make, which then finds their flags.
 all:
+	@scripts/setup build
 	@$(MAKE) --no-print-directory -j$$(nproc) product
+
+test: all $(SPEC_PROGRAMS)
+	@scripts/setup test
+	@BUILD=$(BUILD) scripts/test
+
+sanitize:
+	@$(MAKE) --no-print-directory test BUILD=build/sanitize OPTIMIZE='-O1 -g' \
+	  SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+demo: all
+	@scripts/demo $(abspath $(COMMAND))
+
+lint:
+	@scripts/setup build lint
+	@scripts/lint
+
+bench: all
+	@scripts/setup bench
+	@scripts/bench/race --tideway $(COMMAND) $(RACE)
+
+include-flags:
+	@pkg-config --cflags $(PACKAGES)
 
 product: $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/declarations.lua
 	@:
@@ -39,6 +64,11 @@ $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
 	@$(CC) -shared $(COMMON) $^ -o $@ -Wl,-Bsymbolic,--as-needed,-z,defs $(LDFLAGS) $(LIBRARIES)
+
+$(BUILD)/spec/%: spec/support/%.c | all
+	@mkdir -p $(@D)
+	@echo "  LINK $@"
+	@$(CC) -std=c11 -O2 $(WARNINGS) $< -o $@ -lcsv
 
 $(BUILD)/objects/%.c.o: %.c
 	@mkdir -p $(@D)
