@@ -1,0 +1,89 @@
+-- What a person sees of a run, on standard error: a progress bar on a terminal, then a table of each step's rows.
+local ffi = require "ffi"
+
+ffi.cdef "int isatty(int descriptor);"
+
+local display = {}
+
+local STANDARD_ERROR = 2
+local BAR_WIDTH = 24
+local ERASE_LINE = "\r\27[K"
+-- A line that wrapped could not be drawn over, so the terminal is told to cut it.
+local WRAP_OFF, WRAP_ON = "\27[?7l", "\27[?7h"
+
+local COUNTS = {
+  { title = "In", field = "read" },
+  { title = "Out", field = "written" },
+  { title = "Filtered", field = "filtered" },
+  { title = "Rejected", field = "rejected" },
+}
+
+---@param count number
+---@return string
+local function with_commas(count)
+  return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
+end
+
+---@param text string
+---@return integer
+local function character_count(text) return select(2, text:gsub("[^\128-\191]", "")) end
+
+---@param progress { label: string, rows: number, fraction: number? }
+---@return string
+function display.progress_line(progress)
+  local line = ("%s rows  %s"):format(with_commas(progress.rows), progress.label)
+  if not progress.fraction then return line end
+  local fraction = math.min(progress.fraction, 1)
+  local filled = math.floor(fraction * BAR_WIDTH)
+  return ("[%s%s] %3d%%  %s"):format(("#"):rep(filled), ("-"):rep(BAR_WIDTH - filled), fraction * 100, line)
+end
+
+---Lines up rows of cells: the first column to the left, the others to the right.
+---@param rows string[][]
+---@return string
+local function align(rows)
+  local widths, lines = {}, {}
+  for _, row in ipairs(rows) do
+    for i, cell in ipairs(row) do widths[i] = math.max(widths[i] or 0, character_count(cell)) end
+  end
+  for r, row in ipairs(rows) do
+    local cells = {}
+    for i, cell in ipairs(row) do
+      local padding = (" "):rep(widths[i] - character_count(cell))
+      cells[i] = i == 1 and cell .. padding or padding .. cell
+    end
+    lines[r] = table.concat(cells, "  ") .. "\n"
+  end
+  return table.concat(lines)
+end
+
+---@param report { steps: table[], seconds: number }
+---@return string
+function display.closing_table(report)
+  local rows = { { "Step" } }
+  for i, count in ipairs(COUNTS) do rows[1][i + 1] = count.title end
+  for _, step in ipairs(report.steps) do
+    local row = { step.name }
+    for i, count in ipairs(COUNTS) do row[i + 1] = with_commas(step[count.field]) end
+    rows[#rows + 1] = row
+  end
+  return align(rows) .. ("Done in %.2f s\n"):format(report.seconds)
+end
+
+---The callbacks for `tideway.run.watch`. A failed run wrote nothing, so it gets its message and no table.
+---@return { progress: function?, finished: function }
+function display.watcher()
+  local on_terminal = ffi.C.isatty(STANDARD_ERROR) == 1 and os.getenv "TERM" ~= "dumb"
+  local function draw(progress)
+    io.stderr:write(ERASE_LINE .. WRAP_OFF .. display.progress_line(progress) .. WRAP_ON)
+  end
+  return {
+    progress = on_terminal and draw or nil,
+    finished = function(report)
+      if on_terminal then io.stderr:write(ERASE_LINE) end
+      if report.ok and #report.steps > 0 then io.stderr:write(display.closing_table(report)) end
+    end,
+  }
+end
+
+return display

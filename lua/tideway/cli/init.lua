@@ -1,0 +1,46 @@
+-- The command line. Each command is one file in this folder and one name in the list below.
+local argparse = require "argparse"
+
+local cli = {}
+
+---@class tideway.Command
+---@field declare fun(command: table) gives an argparse command its description and options
+---@field execute fun(options: table): integer does the work and returns the exit status
+
+local COMMANDS = { "run" }
+local WRONG_CALL = 2
+
+---@param name string
+---@return tideway.Command
+local function load_command(name) return require("tideway.cli." .. name) end
+
+---The commands that the parser must know: only the one that is called, since start-up time counts.
+---@param called string?
+---@return string[]
+local function commands_needed(called)
+  for _, name in ipairs(COMMANDS) do
+    if name == called then return { name } end
+  end
+  return COMMANDS
+end
+
+---@param args string[]
+---@return integer status 0 for success, 1 for a failed run, 2 for a wrong call
+function cli.main(args)
+  local parser = argparse("tideway", "Moves and cleans data with pipelines written in Lua."):command_target "command"
+  local called = parser
+  for _, name in ipairs(commands_needed(args[1])) do
+    local command = parser:command(name)
+    load_command(name).declare(command)
+    if name == args[1] then called = command end
+  end
+
+  local ok, options = parser:pparse(args)
+  if not ok then
+    io.stderr:write(called:get_usage(), "\n\ntideway: ", options, "\n")
+    return WRONG_CALL
+  end
+  return load_command(options.command).execute(options)
+end
+
+return cli

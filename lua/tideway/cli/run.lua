@@ -1,0 +1,34 @@
+-- tideway run: runs a script, and shows how it goes.
+local script = require "tideway.cli.script"
+
+local run = {}
+
+---@param text string
+---@return number? count
+---@return string? problem
+local function to_thread_count(text)
+  if text:find "^0*[1-9]%d*$" then return tonumber(text) end
+  return nil, ("--threads takes a whole number from 1 up, not '%s'"):format(text)
+end
+
+---@param command table
+function run.declare(command)
+  command:summary "Run a pipeline script."
+  command:description "Runs a pipeline script."
+  command:epilog "Example: tideway run load_sales.lua --threads 4"
+  command:argument("file", "The Lua script."):convert(script.check_readable)
+  command:option("--threads", "How many threads to use (default: one for each core)."):argname("N")
+    :convert(to_thread_count)
+  command:flag("-q --quiet", "Show no progress and no closing table.")
+end
+
+---@param options { file: string, threads: integer?, quiet: boolean? }
+---@return integer status
+function run.execute(options)
+  return script.run(options.file, function()
+    if options.threads then require("tideway.settings").set { threads = options.threads } end
+    if not options.quiet then require("tideway.run").watch(require("tideway.cli.display").watcher()) end
+  end)
+end
+
+return run

@@ -1,0 +1,66 @@
+-- Runs a user's script, and turns whatever it raises into a message and an exit status.
+local errors = require "tideway.errors"
+
+local script = {}
+
+local TRACEBACK_DEPTH = 20
+
+---@param path string
+---@return string? path
+---@return string? problem
+function script.check_readable(path)
+  local file, problem = io.open(path)
+  if not file then return nil, "cannot read " .. problem end
+  local _, unreadable = file:read(0)
+  file:close()
+  if unreadable then return nil, ("cannot read %s: %s"):format(path, unreadable) end
+  return path
+end
+
+---The calls that are under way in the user's own files, innermost first.
+---@return string
+local function traceback()
+  local own_folder = debug.getinfo(errors.is, "S").source:match "^(.*/)"
+  local lines = {}
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sln")
+    if not frame or #lines == TRACEBACK_DEPTH then break end
+    if frame.source:find "^@" and frame.source:sub(1, #own_folder) ~= own_folder then
+      local place = frame.what == "main" and "the script" or frame.name and "function " .. frame.name or "a function"
+      lines[#lines + 1] = ("\n  %s:%d: in %s"):format(frame.source:sub(2), frame.currentline, place)
+    end
+  end
+  return #lines > 0 and "\nstack traceback:" .. table.concat(lines) or ""
+end
+
+---@param problem any
+---@return string
+local function describe(problem)
+  if errors.is(problem) then return tostring(problem) end
+  return tostring(problem) .. traceback()
+end
+
+---@param path string
+---@param prepare fun() called before the script; may raise as the script may
+---@return integer status
+function script.run(path, prepare)
+  local ok, message = xpcall(function()
+    local chunk, problem = loadfile(path)
+    if not chunk then error(problem, 0) end
+    -- Loaded first, so that a script named tideway.lua does not stand in for it.
+    require "tideway"
+    local folder = path:match "^(.*)/" or "."
+    package.path = ("%s/?.lua;%s/?/init.lua;%s"):format(folder, folder, package.path)
+    prepare()
+    chunk()
+    require("tideway.run").assert_nothing_waiting()
+    local flushed, reason = io.stdout:flush()
+    if not flushed then error("cannot write to standard output: " .. reason, 0) end
+  end, describe)
+  if ok then return 0 end
+  io.stdout:flush()
+  io.stderr:write(tostring(message), "\n")
+  return 1
+end
+
+return script
