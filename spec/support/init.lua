@@ -42,6 +42,17 @@ function support.lines(header, count, line)
   return table.concat(lines, "\n") .. "\n"
 end
 
+---Asserts that two long texts are the same, and shows only the first line at which they part.
+function support.same_text(expected, actual, context)
+  if expected == actual then return end
+  local next_actual, number = (actual or ""):gmatch "[^\n]*\n?", 0
+  for line in expected:gmatch "[^\n]*\n?" do
+    number = number + 1
+    assert.equal(line, next_actual(), ("%s: line %d differs"):format(context, number))
+  end
+  error(context .. ": no output", 2)
+end
+
 local Folder = {}
 Folder.__index = Folder
 
