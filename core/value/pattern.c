@@ -1,0 +1,222 @@
+/* Compiles date patterns, and parses and prints by them. Parsing is kinder than .NET's where no doubt can arise: names
+ * in any case and length, runs of spaces, and a missing leading zero in a field that stands between separators. */
+#include "core/value/pattern.h"
+
+#include "core/value/calendar.h"
+#include "core/value/cursor.h"
+#include "core/value/digits.h"
+#include "core/value/print.h"
+
+enum {
+  LONGEST_PATTERN = 1000,
+  TOKEN_ROOM = 16,        /* for any token but a name, with what the digit writers overwrite */
+  LAST_SHORT_YEAR = 2049, /* as in SQL Server: 49 is 2049 and 50 is 1950 */
+};
+
+static const struct {
+  const char *letters, *custom;
+} standard_patterns[] = {
+    {"d", "M/d/yyyy"},
+    {"D", "dddd, MMMM d, yyyy"},
+    {"t", "h:mm tt"},
+    {"T", "h:mm:ss tt"},
+    {"f", "dddd, MMMM d, yyyy h:mm tt"},
+    {"FU", "dddd, MMMM d, yyyy h:mm:ss tt"},
+    {"g", "M/d/yyyy h:mm tt"},
+    {"G", "M/d/yyyy h:mm:ss tt"},
+    {"Mm", "MMMM d"},
+    {"Yy", "MMMM yyyy"},
+    {"s", "yyyy-MM-ddTHH:mm:ss"},
+    {"u", "yyyy-MM-dd HH:mm:ssZ"},
+    {"Oo", "yyyy-MM-ddTHH:mm:ss.fffffffK"},
+    {"Rr", "ddd, dd MMM yyyy HH:mm:ss 'GMT'"},
+};
+
+static const char *expand_standard(char letter) {
+  for (size_t i = 0; i < TW_COUNT(standard_patterns); i++)
+    if (strchr(standard_patterns[i].letters, letter)) return standard_patterns[i].custom;
+  return NULL;
+}
+
+static bool is_name(tw_pattern_token token) { return (token.letter == 'd' || token.letter == 'M') && token.count > 2; }
+static bool is_number(tw_pattern_token token) {
+  return token.letter && strchr("yMdhHmsfF", token.letter) && !is_name(token);
+}
+
+/* The names that a token prints: twelve for a month and seven for a day. */
+static const char *const *names_of(tw_pattern_token token, const tw_locale *locale) {
+  if (token.letter == 'M') return token.count == 3 ? locale->short_months : locale->months;
+  return token.count == 3 ? locale->short_weekdays : locale->weekdays;
+}
+
+static void add_token(tw_pattern *pattern, tw_pattern_token token) {
+  pattern->tokens[pattern->count++] = token;
+  pattern->has_date |= token.letter && strchr("yMd", token.letter);
+  size_t longest = 0;
+  for (int i = 0; is_name(token) && i < (token.letter == 'M' ? 12 : 7); i++)
+    longest = TW_MAX(longest, strlen(names_of(token, pattern->locale)[i]));
+  pattern->room += token.letter ? TOKEN_ROOM + longest : 1;
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *add_tokens(tw_pattern *pattern, const char *at) {
+  char quote = 0;
+  for (bool alone = false; *at; at++) {
+    if (*at == '\\') {
+      if (!*++at) return "ends in a backslash";
+      add_token(pattern, (tw_pattern_token){0, *at, 1});
+    } else if (quote ? *at == quote : *at == '\'' || *at == '"') {
+      quote = (char)(quote ? 0 : *at);
+    } else if (!quote && *at == '%') {
+      if (!at[1] || at[1] == '%') return "has a % with no letter after it";
+      alone = true;
+      continue;
+    } else if (quote || !strchr("yMdhHmsfFtgzK", *at)) {
+      add_token(pattern, (tw_pattern_token){0, *at, quote != 0});
+    } else {
+      uint16_t count = 1;
+      for (; !alone && *at != 'K' && at[1] == *at; at++) count++;
+      if ((*at == 'f' || *at == 'F') && count > 7) return "has more than 7 digits for the fraction of a second";
+      if (*at == 'y' && count > 8) return "has more than 8 digits for the year";
+      add_token(pattern, (tw_pattern_token){*at, 0, count});
+    }
+    alone = false;
+  }
+  return quote ? "has a quote that is not closed" : NULL;
+}
+
+const tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_locale *locale, tw_error *error) {
+  size_t size = strlen(text);
+  const char *custom = size == 1 ? expand_standard(*text) : text, *problem;
+  if (!size || size > LONGEST_PATTERN) {
+    problem = size ? "is longer than 1000 characters" : "is empty";
+  } else if (!custom) {
+    problem = "is not a standard pattern; put % before a custom letter that stands alone";
+  } else {
+    tw_pattern *pattern = TW_NEW(arena, tw_pattern);
+    tw_pattern_token *tokens = TW_NEW_ARRAY(arena, tw_pattern_token, strlen(custom) + 1); /* an empty one ends it */
+    const char *copy = tw_arena_string(arena, text);
+    if (!pattern || !tokens || !copy) {
+      tw_fail_memory(error);
+      return NULL;
+    }
+    *pattern = (tw_pattern){copy, locale, tokens, .prints_utc = size == 1 && strchr("uURr", *text)};
+    problem = add_tokens(pattern, custom);
+    if (!problem) return pattern;
+  }
+  tw_fail(error, "the pattern \"%.100s\" %s", text, problem);
+  return NULL;
+}
+
+static const char *why_it_cannot_parse(const tw_pattern *pattern, tw_type type) {
+  uint32_t seen[128] = {0};
+  for (const tw_pattern_token *token = pattern->tokens; token < pattern->tokens + pattern->count; token++) {
+    if (!token->count && (token->literal == 'Y' || token->literal == 'D'))
+      return "has a capital Y or D; the year is yyyy and the day is dd";
+    if (token->letter != 'd' || !is_name(*token)) seen[(uint8_t)token->letter]++;
+  }
+  uint32_t hours = seen['H'] + seen['h'];
+  if (seen['M'] > 1 || seen['m'] > 1 || (seen['m'] && !hours && pattern->has_date))
+    return "mixes up months and minutes; the month is MM and the minute is mm";
+  if (seen['y'] > 1 || seen['d'] > 1 || hours > 1 || seen['s'] > 1) return "has the same field twice";
+  if (seen['h'] && !seen['t']) return "has a 12-hour clock with no AM or PM; write HH for 24 hours, or add tt";
+  if (type.kind == TW_TIME) return hours || seen['m'] || seen['s'] ? NULL : "has no hour (HH)";
+  return !seen['y'] ? "has no year (yyyy)" : seen['d'] && !seen['M'] ? "has no month (MM)" : NULL;
+}
+
+bool tw_pattern_check_for_parsing(const tw_pattern *pattern, tw_type type, tw_error *error) {
+  const char *problem = why_it_cannot_parse(pattern, type);
+  return !problem || tw_fail(error, "the pattern \"%.100s\" %s", pattern->text, problem);
+}
+
+/* `crowded` says that another number touches this one, so that only its width tells where it ends. */
+static bool take_field(tw_cursor *in, tw_pattern_token token, bool crowded, uint32_t *number) {
+  return tw_take_digits(in, 2, number) >= (crowded && token.count > 1 ? 2u : 1u);
+}
+
+static bool take_year(tw_cursor *in, tw_pattern_token token, uint32_t *year) {
+  if (token.count > 2) return tw_take_digits(in, TW_MAX(token.count, 4), year) >= token.count;
+  if (tw_take_digits(in, 2, year) < token.count) return false;
+  *year = LAST_SHORT_YEAR - (LAST_SHORT_YEAR - *year) % 100;
+  return true;
+}
+
+static bool take_token(tw_cursor *in, const tw_pattern *pattern, uint32_t index, tw_moment_parts *parts) {
+  tw_pattern_token token = pattern->tokens[index], next = pattern->tokens[index + 1];
+  bool crowded = is_number(next) || (index && is_number(pattern->tokens[index - 1]));
+  switch (token.letter) {
+    case 'y': return take_year(in, token, &parts->year);
+    case 'M':
+      return is_name(token) ? tw_take_month_name(in, pattern->locale, parts)
+                            : take_field(in, token, crowded, &parts->month);
+    case 'd':
+      return is_name(token) ? tw_take_weekday(in, pattern->locale, parts) : take_field(in, token, crowded, &parts->day);
+    case 'h':
+    case 'H': return take_field(in, token, crowded, &parts->hour);
+    case 'm': return take_field(in, token, crowded, &parts->minute);
+    case 's': return take_field(in, token, crowded, &parts->second);
+    case 'f': return tw_take_fraction(in, token.count, parts);
+    case 'F': return tw_take_fraction(in, token.count, parts) || true;
+    case 't': return tw_take_half_of_day(in, parts);
+    case 'g': return tw_take_word(in, "A.D.") || tw_take_word(in, "AD");
+    case 'z': return tw_take_offset(in, parts);
+    case 'K': return tw_take_offset(in, parts) || true;
+    default:
+      if (token.literal == ' ')
+        return tw_take_spaces(in) || tw_at_end(in) || !index || pattern->tokens[index - 1].literal == ' ';
+      return tw_take(in, token.literal) || (token.literal == '.' && next.letter == 'F' && !tw_is_digit(tw_peek(in)));
+  }
+}
+
+tw_verdict tw_pattern_parse(const tw_pattern *pattern, tw_text text, tw_moment *moment) {
+  tw_cursor in = tw_cursor_trimmed(text);
+  tw_moment_parts parts = {.month = 1, .day = 1, .has_date = pattern->has_date};
+  for (uint32_t index = 0; index < pattern->count; index++)
+    if (!take_token(&in, pattern, index, &parts)) return TW_UNREADABLE;
+  return tw_at_end(&in) ? tw_moment_from_parts(&parts, moment) : TW_UNREADABLE;
+}
+
+static char *print_offset(char *out, uint32_t width, int32_t minutes) {
+  if (width > 2) return tw_print_offset(out, minutes);
+  *out = minutes < 0 ? '-' : '+';
+  return tw_write_padded(out + 1, (uint32_t)tw_magnitude(minutes) / 60, width);
+}
+
+static char *print_token(char *out, tw_pattern_token token, const tw_locale *locale, const tw_moment *moment,
+                         tw_civil date) {
+  uint32_t seconds = (uint32_t)(moment->ticks / TW_TICKS_PER_SECOND), hour = seconds / 3600;
+  uint32_t width = TW_MIN(token.count, 2);
+  if (is_name(token))
+    return stpcpy(out, names_of(token, locale)[token.letter == 'M' ? date.month - 1 : tw_weekday(moment->days)]);
+  switch (token.letter) {
+    case 'y': return tw_write_padded(out, token.count > 2 ? date.year : date.year % 100, token.count);
+    case 'M': return tw_write_padded(out, date.month, width);
+    case 'd': return tw_write_padded(out, date.day, width);
+    case 'h': return tw_write_padded(out, (hour + 11) % 12 + 1, width);
+    case 'H': return tw_write_padded(out, hour, width);
+    case 'm': return tw_write_padded(out, seconds / 60 % 60, width);
+    case 's': return tw_write_padded(out, seconds % 60, width);
+    case 'f': return tw_write_padded(out, (uint32_t)(moment->ticks % TW_TICKS_PER_SECOND), 7) - 7 + token.count;
+    case 'F': return tw_print_fraction(out, moment->ticks, token.count);
+    case 't': return mempcpy(out, hour < 12 ? "AM" : "PM", width);
+    case 'g': return stpcpy(out, "A.D.");
+    case 'z': return print_offset(out, token.count, moment->offset_minutes);
+    case 'K': return moment->has_offset ? tw_print_offset(out, moment->offset_minutes) : out;
+    default: *out = token.literal; return out + 1;
+  }
+}
+
+char *tw_pattern_print(const tw_pattern *pattern, char *out, tw_moment moment) {
+  if (pattern->prints_utc) {
+    int64_t utc = moment.days * TW_TICKS_PER_DAY + moment.ticks - moment.offset_minutes * TW_TICKS_PER_MINUTE;
+    moment = (tw_moment){.days = tw_day_of_ticks(utc), .ticks = tw_time_of_ticks(utc)};
+  }
+  tw_civil date = tw_civil_from_days(moment.days);
+  for (uint32_t index = 0; index < pattern->count; index++) {
+    char *end = print_token(out, pattern->tokens[index], pattern->locale, &moment, date);
+    bool bare_point =
+        end == out && pattern->tokens[index].letter == 'F' && index && pattern->tokens[index - 1].literal == '.';
+    out = end - bare_point;
+  }
+  return out;
+}
