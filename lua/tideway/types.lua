@@ -69,7 +69,8 @@ local function trim(text) return text:match "^%s*(.*%S)" or "" end
 ---@param phrase string
 ---@param advice? string
 local function raise_unknown(word, arguments, phrase, advice)
-  local meant = FOREIGN[word:lower()] or WORDS[C.tw_name_nearest(word, ffi.new("const char *[?]", #WORDS, WORDS), #WORDS) + 1]
+  local words = ffi.new("const char *[?]", #WORDS, WORDS)
+  local meant = FOREIGN[word:lower()] or WORDS[C.tw_name_nearest(word, words, #WORDS) + 1]
   if arguments and (meant == "decimal" or meant == "string") and arguments:find "^[%d%s,]+$" then
     meant = ("%s(%s)"):format(meant, arguments)
   elseif meant == "decimal" then

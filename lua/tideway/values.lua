@@ -31,7 +31,7 @@ end
 function values.to_lua(work, type, vector, rows)
   local kind, list = type.kind, {}
   local texts = (kind == C.TW_STRING or kind == C.TW_BYTES) and vector or nil
-  local has_nulls = vector.nulls ~= nil
+  local whole, has_nulls = kind == C.TW_INT or kind == C.TW_BIGINT, vector.nulls ~= nil
   for place = 1, rows.count do
     local row = rows.index[place - 1]
     if has_nulls and vector.nulls[row] ~= 0 then
@@ -40,7 +40,7 @@ function values.to_lua(work, type, vector, rows)
       list[place] = vector.integers[row] ~= 0
     elseif kind == C.TW_DOUBLE then
       list[place] = vector.doubles[row]
-    elseif (kind == C.TW_INT or kind == C.TW_BIGINT) and math.abs(tonumber(vector.integers[row]) or 0) < PRINTS_IN_FULL then
+    elseif whole and vector.integers[row] > -PRINTS_IN_FULL and vector.integers[row] < PRINTS_IN_FULL then
       list[place] = tonumber(vector.integers[row])
     else
       texts = texts or written_forms(work, type, vector, rows)
