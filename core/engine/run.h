@@ -1,0 +1,45 @@
+/* A run: the steps of one plan and what they share.
+ *
+ * Call order: tw_run_new; tw_run_add_step and the step's init function, for each step; stages (stage.h) and
+ * tw_step_end_input as the plan has them; tw_step_sync on every sink, then tw_step_publish on each; tw_run_free, which
+ * undoes whatever was not published. */
+#ifndef TW_RUN_H
+#define TW_RUN_H
+
+#include "core/engine/step.h"
+
+TW_FFI_BEGIN
+enum { TW_MOST_THREADS = 256 };
+
+struct tw_run {
+  tw_arena arena; /* for all that is planned; only the main thread may take from it */
+  uint32_t threads;
+  uint32_t block_size; /* the bytes of input that make a batch */
+  int32_t step_count;
+  const char *const *step_names;   /* by step number */
+  const char *const *origin_names; /* by origin number; both lists start at 1 */
+
+  tw_step *rejects; /* takes the rows of outputs whose fate is TW_REJECTS */
+  uint64_t reject_limit, reject_count;
+};
+
+tw_run *tw_run_new(void);
+void tw_run_free(tw_run *run);
+tw_step *tw_run_add_step(tw_run *run);
+
+bool tw_step_end_input(tw_step *step, tw_error *error);
+/* Frees what the step holds, once it has given its last row. */
+void tw_step_finish(tw_step *step);
+bool tw_step_sync(tw_step *step, tw_error *error);
+bool tw_step_publish(tw_step *step, tw_error *error);
+TW_FFI_END
+
+/* Gives a step zeroed state in the run's arena. `release`, if any, gets it when the step has finished, and again when
+ * the run is freed. */
+void *tw_step_new_state(tw_step *step, size_t size, void (*release)(void *), tw_error *error);
+
+/* Runs tasks 0 to count - 1 on all of the run's threads, between stages. The lowest task that fails gives the error. */
+typedef bool tw_task(void *context, uint32_t task, uint32_t worker, tw_error *error);
+bool tw_run_tasks(const tw_run *run, uint32_t count, tw_task *task, void *context, tw_error *error);
+
+#endif

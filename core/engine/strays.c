@@ -1,0 +1,169 @@
+/* Rows that nobody reads, and failures.
+ *
+ * Threads meet them in any order, so they are only noted where they happen, with a copy of all that is needed to report
+ * them. When the packet retires, in turn, they are put in input order, and those beyond a satisfied limit are
+ * forgotten. The rest go to the run's rejects, up to the first that fails the run. So the same one always does. */
+#include <stdlib.h>
+
+#include "core/engine/packet.h"
+#include "core/value/json.h"
+
+enum { STEP, SOURCE, LINE, COLUMN, VALUE, REASON, ROW, REJECT_COLUMNS };
+
+static tw_stray *add_stray(tw_packet *packet, uint32_t root, uint32_t output) {
+  if (packet->stray_count == packet->stray_capacity) {
+    uint32_t capacity = 2 * packet->stray_capacity + 16;
+    tw_stray *strays = TW_TAKE_ARRAY(&packet->notes, tw_stray, capacity);
+    if (!strays) return NULL;
+    if (packet->stray_count) memcpy(strays, packet->strays, sizeof *strays * packet->stray_count);
+    packet->strays = strays;
+    packet->stray_capacity = capacity;
+  }
+  tw_stray *stray = &packet->strays[packet->stray_count];
+  *stray = (tw_stray){.root = root, .serial = packet->stray_count++, .stop = packet->stop, .output = output};
+  return stray;
+}
+
+/* Keeps what follows a failure from the steps after it, and so out of pipes and scripts. */
+static void fence_off(tw_course *course, tw_packet *packet, uint32_t root) {
+  tw_visit *visit = &packet->visits[packet->stop];
+  for (uint32_t i = 0; i < visit->call.step->output_count; i++) {
+    tw_batch *batch = &visit->call.outputs[i];
+    while (batch->rows.count && tw_root_of(batch, batch->rows.index[batch->rows.count - 1]) >= root)
+      batch->rows.count--;
+  }
+  for (uint32_t i = packet->stop; i < course->stops[packet->stop].end; i++) {
+    uint64_t fence = atomic_load(&course->stops[i].fence);
+    while (packet->sequence < fence && !atomic_compare_exchange_weak(&course->stops[i].fence, &fence, packet->sequence))
+      continue;
+  }
+}
+
+void tw_strays_note_failure(tw_course *course, tw_packet *packet, uint32_t root) {
+  tw_error *error = &packet->error;
+  if (!error->reason[0]) tw_fail_memory(error);
+  if (!error->step) error->step = course->stops[packet->stop].route.step->number;
+  tw_stray *stray = add_stray(packet, root, (uint32_t)error->output);
+  if (stray) stray->failure = (const tw_error *)tw_arena_copy(&packet->notes, error, sizeof *error);
+  packet->out_of_memory |= !stray || !stray->failure;
+  *error = (tw_error){0};
+  fence_off(course, packet, root);
+}
+
+static void describe(const tw_fault *fault, uint64_t position, uint32_t output, tw_error *error) {
+  tw_fail(error, "%s", fault->reason);
+  tw_error_set_cell(error, fault->column, fault->value);
+  error->position = position;
+  error->output = (int32_t)output;
+}
+
+static tw_fault fault_of(const tw_batch *batch, uint32_t row) {
+  return batch->faults ? batch->faults[row] : (tw_fault){.reason = "reached an output that nothing reads"};
+}
+
+static bool keep_string(tw_arena *arena, const char **string) {
+  return !*string || (*string = tw_arena_string(arena, *string));
+}
+
+static bool note_rejects(tw_packet *packet, const tw_output *output, uint32_t number, const tw_batch *batch) {
+  tw_work work = {.arena = &packet->notes, .capacity = batch->capacity};
+  uint32_t shown = output->schema.count - (output->explains ? 3 : 0);
+  tw_vector json;
+  if (!tw_json_objects(&work, output->schema.columns, shown, batch->columns, batch->rows, &json)) return false;
+  TW_EACH_ROW (row, batch->rows) {
+    tw_fault fault = fault_of(batch, row);
+    if (!keep_string(work.arena, &fault.reason) || !keep_string(work.arena, &fault.column)) return false;
+    if (fault.value.bytes && !(fault.value.bytes = tw_arena_copy(work.arena, fault.value.bytes, fault.value.size)))
+      return false;
+    tw_stray *stray = add_stray(packet, tw_root_of(batch, row), number);
+    if (!stray) return false;
+    stray->position = batch->positions[row];
+    stray->fault = fault;
+    stray->json = json.texts[row];
+  }
+  return true;
+}
+
+void tw_strays_note_rows(tw_course *course, tw_packet *packet, uint32_t output) {
+  const tw_call *call = &packet->visits[packet->stop].call;
+  const tw_batch *batch = &call->outputs[output];
+  if (call->step->outputs[output].fate == TW_REJECTS) {
+    packet->out_of_memory |= !note_rejects(packet, &call->step->outputs[output], output, batch);
+    return;
+  }
+  uint32_t row = batch->rows.index[0];
+  tw_fault fault = fault_of(batch, row);
+  describe(&fault, batch->positions[row], output, &packet->error);
+  tw_strays_note_failure(course, packet, tw_root_of(batch, row));
+}
+
+static int by_input_order(const void *a, const void *b) {
+  const tw_stray *x = a, *y = b;
+  if (x->root != y->root) return x->root < y->root ? -1 : 1;
+  if (x->stop != y->stop) return x->stop < y->stop ? -1 : 1;
+  return x->serial < y->serial ? -1 : 1;
+}
+
+static tw_text text_or_null(const char *string) { return string ? tw_text_of(string) : (tw_text){0}; }
+
+/* Hands the packet's first `count` strays to the step that keeps the run's rejects. */
+static bool hand_over(tw_course *course, tw_packet *packet, uint32_t count, tw_error *error) {
+  const tw_run *run = course->run;
+  tw_step *keeper = run->rejects;
+  tw_call call = {.step = keeper, .work.arena = &packet->notes, .error = error};
+  tw_fail_memory(error);
+  if (!tw_batch_new(&call.work, REJECT_COLUMNS, count, &call.input)) return false;
+  tw_vector *columns = call.input.columns;
+  for (uint32_t c = 0; c < REJECT_COLUMNS; c++)
+    if (!tw_vector_new(&call.work, keeper->outputs->schema.columns[c].type, &columns[c]) ||
+        !tw_vector_own_nulls(&call.work, &columns[c], NULL))
+      return false;
+  for (uint32_t row = 0; row < count; row++) {
+    const tw_stray *stray = &packet->strays[row];
+    call.input.positions[row] = stray->position;
+    columns[LINE].integers[row] = (int64_t)tw_line_of(stray->position);
+    columns[LINE].nulls[row] = !columns[LINE].integers[row];
+    tw_text texts[REJECT_COLUMNS] = {
+        [STEP] = tw_text_of(run->step_names[course->stops[stray->stop].route.step->number]),
+        [SOURCE] = text_or_null(run->origin_names[tw_origin_of(stray->position)]),
+        [COLUMN] = text_or_null(stray->fault.column),
+        [VALUE] = stray->fault.value,
+        [REASON] = tw_text_of(stray->fault.reason),
+        [ROW] = stray->json,
+    };
+    for (uint32_t c = 0; c < REJECT_COLUMNS; c++) {
+      if (c == LINE) continue;
+      columns[c].texts[row] = texts[c];
+      columns[c].nulls[row] = !texts[c].bytes;
+    }
+  }
+  return keeper->accept->work(keeper, &call) && keeper->accept->in_turn(keeper, &call);
+}
+
+bool tw_strays_settle(tw_course *course, tw_packet *packet, tw_error *error) {
+  if (packet->out_of_memory) return tw_fail_memory(error);
+  if (!packet->stray_count) return true;
+  qsort(packet->strays, packet->stray_count, sizeof *packet->strays, by_input_order);
+  tw_run *run = course->run;
+  uint32_t kept = 0;
+  const tw_error *failure = NULL;
+  bool too_many = false;
+  for (uint32_t i = 0; i < packet->stray_count && !failure && !too_many; i++) {
+    tw_stray stray = packet->strays[i];
+    const tw_stop *stop = &course->stops[stray.stop];
+    if (tw_place_of(packet->sequence, stray.root) > stop->last_that_counts) {
+      if (stray.output) stop->route.step->outputs[stray.output].rows--;
+    } else if (!(failure = stray.failure)) {
+      packet->strays[kept++] = stray;
+      too_many = ++run->reject_count > run->reject_limit;
+    }
+  }
+  if (kept && !hand_over(course, packet, kept, error)) return false;
+  if (failure) *error = *failure;
+  if (too_many) {
+    const tw_stray *last = &packet->strays[kept - 1];
+    describe(&last->fault, last->position, last->output, error);
+    error->step = course->stops[last->stop].route.step->number;
+  }
+  return !failure && !too_many;
+}

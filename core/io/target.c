@@ -1,0 +1,133 @@
+/* Atomic files. The bytes go to an unnamed file in the target's folder, which the kernel removes however the process
+ * ends. Publishing links it in. A link cannot replace a file, so where there is an old one the new file has a hidden
+ * name for the instant before a rename. On a file system without unnamed files it has that name from the start. */
+#include "core/io/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { WRITE_BACK_EVERY = 8 << 20, MOST_LINKS = 40 };
+
+struct tw_target {
+  const char *name; /* for messages */
+  const char *path, *folder, *hidden_path;
+  int descriptor;
+  bool direct, has_hidden_name;
+  off_t written, written_back;
+};
+
+static void abandon(void *object) {
+  tw_target *target = object;
+  if (target->descriptor >= 0) close(target->descriptor);
+  if (target->has_hidden_name) unlink(target->hidden_path);
+}
+
+static const char *folder_of(tw_arena *arena, const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? tw_arena_copy(arena, path, (size_t)(slash - path) + 1) : "./";
+}
+
+static const char *base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+const char *tw_target_resolve(tw_arena *arena, const char *path, tw_error *error) {
+  char buffer[PATH_MAX];
+  const char *real = path, *folder = folder_of(arena, path);
+  ssize_t size; /* realpath alone would not follow a link to a file that is yet to be written */
+  for (int links = 0; folder && links < MOST_LINKS && (size = readlink(real, buffer, sizeof buffer)) > 0; links++) {
+    real = tw_arena_format(arena, "%s%.*s", buffer[0] == '/' ? "" : folder, (int)size, buffer);
+    folder = real ? folder_of(arena, real) : NULL;
+  }
+  if (folder && !realpath(folder, buffer))
+    return tw_fail_system(error, "cannot write %s in the folder %s", path, folder), NULL;
+  real = folder ? tw_arena_format(arena, "%s/%s", buffer, base_name(real)) : NULL;
+  if (!real) tw_fail_memory(error);
+  return real;
+}
+
+static bool fail_to_write(const tw_target *target, tw_error *error) {
+  return tw_fail_system(error, "cannot write %s", target->name);
+}
+
+static bool open_beside(tw_target *target, tw_arena *arena, const struct stat *old, tw_error *error) {
+  if (!(target->path = tw_target_resolve(arena, target->name, error))) return false;
+  if (!(target->folder = folder_of(arena, target->path))) return tw_fail_memory(error);
+  target->hidden_path = tw_arena_format(arena, "%s.tideway-%08x%08x", target->folder, arc4random(), arc4random());
+  if (!target->hidden_path) return tw_fail_memory(error);
+  if (old && access(target->path, W_OK) != 0) return fail_to_write(target, error);
+  mode_t mode = old ? old->st_mode & 0777 : 0666;
+  target->descriptor = open(target->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+  if (target->descriptor < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
+    target->descriptor = open(target->hidden_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+    target->has_hidden_name = target->descriptor >= 0;
+  }
+  if (target->descriptor < 0) return fail_to_write(target, error);
+  /* The new file takes the old one's owner, or at least its group, and its mode, as far as we are allowed. */
+  if (old && fchown(target->descriptor, old->st_uid, old->st_gid) != 0)
+    (void)!fchown(target->descriptor, -1, old->st_gid);
+  if (old) (void)fchmod(target->descriptor, mode);
+  return true;
+}
+
+tw_target *tw_target_open(tw_arena *arena, const char *path, tw_error *error) {
+  bool standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+  tw_target *target = TW_NEW(arena, tw_target);
+  if (target) *target = (tw_target){.name = standard ? "standard output" : path, .descriptor = -1};
+  if (!target || !tw_arena_defer(arena, abandon, target)) return tw_fail_memory(error), NULL;
+  struct stat old;
+  bool exists = !standard && stat(path, &old) == 0;
+  target->direct = standard || (exists && !S_ISREG(old.st_mode));
+  if (!target->direct) return open_beside(target, arena, exists ? &old : NULL, error) ? target : NULL;
+  fflush(stdout); /* what the script has printed comes first */
+  target->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_WRONLY | O_CLOEXEC);
+  return target->descriptor >= 0 || fail_to_write(target, error) ? target : NULL;
+}
+
+bool tw_target_write(tw_target *target, tw_text bytes, tw_error *error) {
+  for (size_t done = 0; done < bytes.size;) {
+    ssize_t count = write(target->descriptor, bytes.bytes + done, bytes.size - done);
+    if (count < 0 && errno != EINTR) return fail_to_write(target, error);
+    if (count > 0) done += (size_t)count;
+  }
+  target->written += (off_t)bytes.size;
+  if (!target->direct && target->written - target->written_back >= WRITE_BACK_EVERY) {
+    /* Lets the disk work while we do, so that little is left for the sync, which also reports any failure. */
+    sync_file_range(target->descriptor, target->written_back, target->written - target->written_back,
+                    SYNC_FILE_RANGE_WRITE);
+    target->written_back = target->written;
+  }
+  return true;
+}
+
+bool tw_target_sync(tw_target *target, tw_error *error) {
+  return target->direct || fsync(target->descriptor) == 0 || fail_to_write(target, error);
+}
+
+static bool link_as(const tw_target *target, const char *path) {
+  char handle[32];
+  snprintf(handle, sizeof handle, "/proc/self/fd/%d", target->descriptor);
+  return linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool tw_target_publish(tw_target *target, tw_error *error) {
+  if (target->direct) return true;
+  if (target->has_hidden_name || !link_as(target, target->path)) {
+    target->has_hidden_name = target->has_hidden_name || link_as(target, target->hidden_path);
+    if (!target->has_hidden_name || rename(target->hidden_path, target->path) != 0) return fail_to_write(target, error);
+    target->has_hidden_name = false;
+  }
+  /* The file is in place, so a folder that cannot be synced is no reason to say that the run failed. */
+  int folder = open(target->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder >= 0) {
+    fsync(folder);
+    close(folder);
+  }
+  return true;
+}
