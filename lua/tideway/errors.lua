@@ -42,9 +42,27 @@ function errors.caller()
   end
 end
 
+---@type string?
+local pinned
+
+---Calls `action`, whose mistakes belong to the script line `where` and not to the one that is running.
+---@param where string?
+---@param action function
+---@param ... any
+---@return any
+function errors.at(where, action, ...)
+  local outer = pinned
+  pinned = where
+  local ok, result = pcall(action, ...)
+  pinned = outer
+  if not ok then error(result, 0) end
+  return result
+end
+
 ---The user's file and line, as "job.lua:12".
 ---@return string?
 function errors.where()
+  if pinned then return pinned end
   local frame = errors.caller()
   return frame and (frame.source:match "^@(.*)" or frame.short_src) .. ":" .. frame.currentline
 end

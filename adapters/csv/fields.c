@@ -1,0 +1,72 @@
+/* Turns a scanned block into vectors. A field is a view into the block; only one with doubled quotes is copied. */
+#include "adapters/csv/scan.h"
+
+bool tw_csv_next_mark(const tw_csv_block *block, tw_csv_mark_cursor *cursor) {
+  if (cursor->next == block->mark_count) return false;
+  uint32_t entry = block->marks[cursor->next++], field = entry / TW_CSV_MARK_KINDS;
+  while (block->firsts[cursor->record + 1] <= field) cursor->record++;
+  cursor->field = field - block->firsts[cursor->record];
+  cursor->mark = entry % TW_CSV_MARK_KINDS;
+  return true;
+}
+
+void tw_csv_number_lines(const tw_csv_block *block, uint64_t first_line, uint64_t *lines) {
+  uint32_t record = 0, count = block->record_count;
+  uint64_t line = first_line;
+  for (tw_csv_mark_cursor cursor = {0}; block->line_count != count && tw_csv_next_mark(block, &cursor);) {
+    while (record <= cursor.record) lines[record++] = line++;
+    line += cursor.mark == TW_CSV_LINE_BREAK;
+  }
+  while (record <= count) lines[record++] = line++;
+}
+
+bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record) { return tw_csv_record_is_blank(block, record); }
+
+/* Returns whether there was a NULL. */
+TW_INLINE bool cut(const tw_csv_block *from, uint32_t field, bool all_have_it, tw_vector column) {
+  const tw_csv_block block = *from;
+  int quote = block.dialect.has_quotes ? block.dialect.quote : INT32_MAX;
+  bool any_null = false;
+  for (uint32_t record = 0; record < block.record_count; record++) {
+    tw_text text = {"", 0};
+    if (all_have_it || field < tw_csv_field_count(&block, record)) text = tw_csv_raw(&block, record, field, field);
+    size_t quoted = text.bytes[0] == quote;
+    column.texts[record] = (tw_text){text.bytes + quoted, text.size - 2 * quoted};
+    column.nulls[record] = !text.size;
+    any_null |= !text.size;
+  }
+  return any_null;
+}
+
+bool tw_csv_cut_column(const tw_csv_block *block, tw_work *work, uint32_t field, bool all_have_it, tw_vector *column) {
+  if (!tw_vector_new(work, (tw_type){.kind = TW_STRING}, column)) return false;
+  if (!(column->nulls = tw_arena_take(work->arena, work->capacity))) return false;
+  bool any_null = !all_have_it ? cut(block, field, false, *column)
+                  : field == 0 ? cut(block, 0, true, *column)
+                               : cut(block, field, true, *column);
+  if (!any_null) column->nulls = NULL;
+  return true;
+}
+
+static bool undouble(tw_arena *arena, char quote, tw_text *text) {
+  char *copy = tw_arena_take(arena, text->size), *out = copy;
+  if (!copy) return false;
+  for (const char *in = text->bytes, *end = in + text->size; in < end; in += 1 + (*in == quote)) *out++ = *in;
+  *text = (tw_text){copy, (size_t)(out - copy)};
+  return true;
+}
+
+bool tw_csv_mend_columns(const tw_csv_block *block, tw_arena *arena, tw_vector *columns, uint32_t count) {
+  const tw_text *mended = NULL;
+  for (tw_csv_mark_cursor cursor = {0}; tw_csv_next_mark(block, &cursor);) {
+    if (cursor.field >= count || !columns[cursor.field].values) continue;
+    tw_text *text = &columns[cursor.field].texts[cursor.record];
+    if (cursor.mark == TW_CSV_TEXT_AFTER_QUOTE) {
+      *text = tw_csv_raw(block, cursor.record, cursor.field, cursor.field);
+    } else if (cursor.mark == TW_CSV_DOUBLED_QUOTE && text != mended) {
+      if (!undouble(arena, block->dialect.quote, text)) return false;
+      mended = text;
+    }
+  }
+  return true;
+}

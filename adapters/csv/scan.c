@@ -1,0 +1,188 @@
+/* The scanner. It turns each 64 bytes into one bit mask for each character that matters, and works on those.
+ *
+ * The running parity of the quotes says which bytes are inside quotes. That is right as long as every opening quote
+ * starts a field; one that does not is plain text, so it is struck out and the parity is taken again. The separators
+ * outside quotes are then written out as offsets, a fixed number at a time, since a loop that stopped at the last one
+ * would be mispredicted on every round.
+ *
+ * Only making the masks depends on the processor. The rest is written once and compiled twice. */
+#include "adapters/csv/scan.h"
+
+#include "core/base/cpu.h"
+
+typedef struct {
+  uint64_t quotes, delimiters, returns, feeds;
+} masks;
+
+static inline uint64_t find_portably(const char *bytes, char wanted) {
+  const uint64_t low_bits = UINT64_C(0x7F7F7F7F7F7F7F7F), pattern = UINT64_C(0x0101010101010101) * (uint8_t)wanted;
+  uint64_t found = 0;
+  for (size_t word = 0; word < 8; word++) {
+    uint64_t difference = tw_load64(bytes + 8 * word) ^ pattern;
+    uint64_t equal = ~(((difference & low_bits) + low_bits) | difference | low_bits);
+    found |= (equal * UINT64_C(0x0002040810204081)) >> 56 << (8 * word);
+  }
+  return found;
+}
+
+#ifdef TW_AVX2
+TW_AVX2 static inline uint64_t find_with_avx2(const char *bytes, char wanted) {
+  __m256i pattern = _mm256_set1_epi8(wanted);
+  uint32_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)bytes), pattern));
+  uint32_t high =
+      (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)bytes + 1), pattern));
+  return (uint64_t)high << 32 | low;
+}
+#endif
+
+typedef uint64_t finder(const char *bytes, char wanted);
+
+TW_INLINE uint64_t running_parity(uint64_t bits) {
+  bits ^= bits << 1;
+  bits ^= bits << 2;
+  bits ^= bits << 4;
+  bits ^= bits << 8;
+  bits ^= bits << 16;
+  return bits ^ bits << 32;
+}
+
+TW_INLINE uint32_t count_bits(uint64_t bits) { return (uint32_t)__builtin_popcountll(bits); }
+TW_INLINE uint32_t lowest_bit(uint64_t bits) { return (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63); }
+TW_INLINE uint64_t below_lowest(uint64_t bits) { return ~bits & (bits - 1); }
+
+typedef struct {
+  uint32_t *items;
+  size_t count, capacity;
+} list;
+
+enum { MOST_PER_ROUND = 64 + 16 };
+
+static bool grow(tw_arena *arena, list *numbers, size_t capacity) {
+  uint32_t *items = TW_TAKE_ARRAY(arena, uint32_t, capacity + MOST_PER_ROUND);
+  if (items && numbers->count) memcpy(items, numbers->items, sizeof *items * numbers->count);
+  *numbers = (list){items, numbers->count, capacity};
+  return items != NULL;
+}
+
+/* Makes room for one round. The copy keeps the list itself in registers. */
+TW_INLINE bool make_room(tw_arena *arena, list *numbers) {
+  if (TW_LIKELY(numbers->count < numbers->capacity)) return true;
+  list grown = *numbers;
+  bool succeeded = grow(arena, &grown, 2 * grown.count + 64);
+  *numbers = grown;
+  return succeeded;
+}
+
+TW_INLINE void list_ends(list *ends, uint32_t offset, uint64_t separators) {
+  uint32_t *out = ends->items + ends->count;
+  ends->count += count_bits(separators);
+#pragma GCC unroll 10
+  for (int i = 0; i < 10; i++, separators &= separators - 1) *out++ = offset + lowest_bit(separators);
+  while (separators) {
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++, separators &= separators - 1) *out++ = offset + lowest_bit(separators);
+  }
+}
+
+TW_INLINE void list_firsts(list *firsts, uint32_t fields_before, uint64_t separators, uint64_t line_ends) {
+  uint32_t *out = firsts->items + firsts->count;
+  firsts->count += count_bits(line_ends);
+  do {
+#pragma GCC unroll 2
+    for (int i = 0; i < 2; i++, line_ends &= line_ends - 1)
+      *out++ = fields_before + count_bits(separators & below_lowest(line_ends)) + 1;
+  } while (line_ends);
+}
+
+TW_INLINE void list_marks(list *marks, uint32_t fields_before, uint64_t separators, uint64_t breaks, uint64_t doubled,
+                          uint64_t junk) {
+  for (uint64_t all = breaks | doubled | junk; all; all &= all - 1) {
+    uint64_t bit = all & -all;
+    uint32_t mark = bit & breaks ? TW_CSV_LINE_BREAK : bit & doubled ? TW_CSV_DOUBLED_QUOTE : TW_CSV_TEXT_AFTER_QUOTE;
+    marks->items[marks->count++] = (fields_before + count_bits(separators & (bit - 1))) * TW_CSV_MARK_KINDS + mark;
+  }
+}
+
+TW_INLINE bool scan(finder *find, tw_arena *arena, size_t size, tw_csv_block *block) {
+  const char *bytes = block->bytes;
+  const tw_csv_dialect dialect = block->dialect;
+  list first_lists[3] = {0};
+  if (!grow(arena, &first_lists[0], size / 6) || !grow(arena, &first_lists[1], size / 32) ||
+      !grow(arena, &first_lists[2], 64))
+    return false;
+  list ends = first_lists[0], firsts = first_lists[1], marks = first_lists[2];
+  firsts.items[firsts.count++] = 0;
+  /* What the last byte of the previous round was: `was_inside` fills the word, and the others are one bit. */
+  uint64_t was_inside = 0, was_separator = 1, was_closing = 0, was_return = 0;
+  for (size_t offset = 0; offset < size; offset += 64) {
+    const char *at = bytes + offset;
+    uint64_t present = TW_LIKELY(size - offset >= 64) ? UINT64_MAX : (UINT64_C(1) << (size - offset)) - 1;
+    masks found = {dialect.has_quotes ? find(at, dialect.quote) & present : 0, find(at, dialect.delimiter) & present,
+                   find(at, '\r') & present, find(at, '\n') & present};
+    uint64_t any_separator = found.delimiters | found.returns | found.feeds;
+    uint64_t after_separator = any_separator << 1 | was_separator, inside, closing, after_closing;
+    for (;;) {
+      inside = running_parity(found.quotes) ^ was_inside;
+      closing = found.quotes & ~inside;
+      after_closing = closing << 1 | was_closing;
+      uint64_t plain = found.quotes & inside & ~(after_separator | after_closing);
+      if (TW_LIKELY(!plain)) break;
+      found.quotes ^= plain & -plain;
+    }
+    uint64_t line_ends = found.returns | (found.feeds & ~(found.returns << 1 | was_return));
+    uint64_t separators = (found.delimiters | line_ends) & ~inside;
+    uint64_t doubled = after_closing & found.quotes, junk = after_closing & ~(found.quotes | any_separator) & present;
+    if (TW_UNLIKELY((line_ends & inside) | doubled | junk)) {
+      if (!make_room(arena, &marks)) return false;
+      list_marks(&marks, (uint32_t)ends.count, separators, line_ends & inside, doubled, junk);
+    }
+    if (!make_room(arena, &ends) || !make_room(arena, &firsts)) return false;
+    list_firsts(&firsts, (uint32_t)ends.count, separators, line_ends & ~inside);
+    list_ends(&ends, (uint32_t)offset, separators);
+    was_inside = (uint64_t)((int64_t)inside >> 63);
+    was_separator = any_separator >> 63;
+    was_closing = closing >> 63;
+    was_return = found.returns >> 63;
+  }
+  uint32_t whole_fields = firsts.items[firsts.count - 1];
+  while (marks.count && marks.items[marks.count - 1] / TW_CSV_MARK_KINDS >= whole_fields) marks.count--;
+  block->ends = ends.items;
+  block->firsts = firsts.items;
+  block->record_count = (uint32_t)firsts.count - 1;
+  block->marks = marks.items;
+  block->mark_count = (uint32_t)marks.count;
+  block->open_field = (uint32_t)ends.count - whole_fields;
+  return true;
+}
+
+static bool scan_portably(tw_arena *arena, size_t size, tw_csv_block *block) {
+  return scan(find_portably, arena, size, block);
+}
+
+#ifdef TW_AVX2
+TW_AVX2 static bool scan_with_avx2(tw_arena *arena, size_t size, tw_csv_block *block) {
+  return scan(find_with_avx2, arena, size, block);
+}
+#endif
+
+bool tw_csv_scan(tw_arena *arena, tw_csv_dialect dialect, const char *bytes, size_t size, tw_csv_block *block) {
+  *block = (tw_csv_block){.dialect = dialect, .bytes = bytes};
+  bool (*chosen)(tw_arena *, size_t, tw_csv_block *) = scan_portably;
+#ifdef TW_AVX2
+  if (tw_cpu_has_avx2()) chosen = scan_with_avx2;
+#endif
+  if (!chosen(arena, size, block)) return false;
+  uint32_t count = block->record_count, *starts = TW_TAKE_ARRAY(arena, uint32_t, count + 1);
+  if (!starts) return false;
+  starts[0] = 0;
+  for (uint32_t record = 1; record <= count; record++) {
+    uint32_t end = block->ends[block->firsts[record] - 1];
+    starts[record] = end + 1 + (bytes[end] == '\r' && end + 1 < size && bytes[end + 1] == '\n');
+  }
+  block->starts = starts;
+  block->size = starts[count];
+  block->line_count = count;
+  for (uint32_t i = 0; i < block->mark_count; i++)
+    block->line_count += block->marks[i] % TW_CSV_MARK_KINDS == TW_CSV_LINE_BREAK;
+  return true;
+}

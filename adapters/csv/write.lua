@@ -1,0 +1,66 @@
+-- write_csv.
+local ffi = require "ffi"
+local Builder = require "tideway.builder"
+local C = require "tideway.c"
+local dialect = require "tideway.adapters.csv.dialect"
+local errors = require "tideway.errors"
+local options = require "tideway.options"
+local plan = require "tideway.plan"
+local types = require "tideway.types"
+
+---@class tideway.Stream
+local Stream = {}
+
+---@class tideway.WriteCsvOptions
+---@field header? boolean
+---@field delimiter? string
+---@field quote? string
+---@field null? tideway.Phrases the text for a NULL; of a list, the first
+---@field line_end? "\n"|"\r\n"
+
+local OPTIONS = { header = "boolean", delimiter = "string", quote = "string", null = "phrases", line_end = { "\n", "\r\n" } }
+
+local function file_of(path)
+  if path == "-" then return "standard output" end
+  if path == "/dev/null" then return nil end
+  return Builder.briefly(function(builder)
+    local file = C.tw_target_resolve(builder.arena, path, builder.error)
+    return file ~= nil and ffi.string(file) or path -- the script may yet make the folder
+  end)
+end
+
+---Writes a delimited file, which appears when the whole run has succeeded. "-" is standard output.
+---@param path string
+---@param given? tideway.WriteCsvOptions
+---@return tideway.Destination
+function Stream:write_csv(path, given)
+  options.value("write_csv: the file", "path", path)
+  local checked = options.check("write_csv", OPTIONS, given)
+  local punctuation, null_word = dialect.of("write_csv", checked), checked.null and checked.null[1] or ""
+  for byte in null_word:gmatch "." do
+    if byte:find "[\r\n]" or byte:byte() == punctuation.delimiter or byte:byte() == punctuation.quote then
+      errors.raise "write_csv: null cannot hold the delimiter, the quote or a line break"
+    end
+  end
+  return plan.add_destination {
+    kind = "write_csv",
+    inputs = { self },
+    reads = self.schema,
+    file = file_of(path),
+    build = function(step, builder)
+      local fields = {
+        path = builder:string(path),
+        dialect = punctuation,
+        header = checked.header ~= false,
+        null_word = builder:text(null_word),
+        line_end = builder:text(checked.line_end or "\n"),
+        printers = builder:array("const tw_conversion *", self.schema, function(column)
+          return builder:conversion("write_csv", { from = column.type, to = types.STRING })
+        end),
+      }
+      return C.tw_csv_writer_init(step, builder:struct("tw_csv_writing", fields), builder.error)
+    end,
+  }
+end
+
+return Stream

@@ -1,0 +1,186 @@
+/* The CSV destination. Any thread prints a batch's columns and lays them out as lines; the turn only writes the bytes.
+ *
+ * Most fields are short and need no quotes. Such a field is copied with one 32-byte store, and the same 32 bytes are
+ * searched for the characters that would need them. */
+#include "adapters/csv/csv.h"
+#include "core/base/cpu.h"
+#include "core/io/target.h"
+
+enum { STRIDE = 32, USUAL_FIELD_SIZE = 12 };
+
+typedef struct {
+  tw_csv_writing options;
+  tw_target *target;
+} writer;
+
+/* Copies STRIDE bytes, and returns a bit for each that is a delimiter, a quote or a line break. */
+typedef uint32_t copier(char *to, const char *from, tw_csv_dialect dialect);
+
+static inline uint32_t copy_portably(char *to, const char *from, tw_csv_dialect dialect) {
+  typedef signed char bytes __attribute__((vector_size(16)));
+  uint32_t found = 0;
+  for (size_t half = 0; half < STRIDE; half += 16) {
+    bytes text;
+    memcpy(&text, from + half, 16);
+    memcpy(to + half, &text, 16);
+    bytes special = (text == (signed char)dialect.delimiter) | (text == (signed char)dialect.quote) | (text == '\n') |
+                    (text == '\r');
+    for (size_t word = 0; word < 16; word += 8) {
+      uint64_t high_bits = tw_load64((const char *)&special + word) & UINT64_C(0x8080808080808080);
+      found |= (uint32_t)((high_bits * UINT64_C(0x0002040810204081)) >> 56) << (half + word);
+    }
+  }
+  return found;
+}
+
+#ifdef TW_AVX2
+TW_AVX2 static inline uint32_t copy_with_avx2(char *to, const char *from, tw_csv_dialect dialect) {
+  __m256i text = _mm256_loadu_si256((const __m256i *)from);
+  _mm256_storeu_si256((__m256i *)to, text);
+  return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(text, _mm256_set1_epi8(dialect.delimiter)) |
+                                        _mm256_cmpeq_epi8(text, _mm256_set1_epi8(dialect.quote)) |
+                                        _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\n')) |
+                                        _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\r')));
+}
+#endif
+
+/* Copies the text up to its first special character, and returns how far that was. */
+TW_INLINE size_t copy_plain(copier *copy, char *to, tw_text text, tw_csv_dialect dialect) {
+  for (size_t at = 0; at < text.size; at += STRIDE) {
+    uint32_t special = copy(to + at, text.bytes + at, dialect);
+    if (special) return TW_MIN(at + (size_t)__builtin_ctz(special), text.size);
+  }
+  return text.size;
+}
+
+/* Any field but a NULL. It needs twice its size, and slack. */
+TW_INLINE char *put_with_care(copier *copy, char *out, tw_text text, const tw_csv_writing *options) {
+  tw_csv_dialect dialect = options->dialect;
+  bool like_null = !text.size || tw_text_equal(text, options->null_word);
+  if (!like_null && copy_plain(copy, out, text, dialect) == text.size) return out + text.size;
+  *out++ = dialect.quote;
+  for (;;) {
+    size_t plain = copy_plain(copy, out, text, dialect);
+    out += plain;
+    if (plain == text.size) break;
+    char special = *out++ = text.bytes[plain];
+    *out = special;
+    out += special == dialect.quote;
+    text = (tw_text){text.bytes + plain + 1, text.size - plain - 1};
+  }
+  *out = dialect.quote;
+  return out + 1;
+}
+
+typedef struct {
+  char *start, *end;
+} room;
+
+/* Moves the lines so far to where `more` bytes fit after them. Returns their new end. */
+static char *enlarge(tw_arena *arena, room *lines, const char *out, size_t more) {
+  size_t used = (size_t)(out - lines->start), size = 2 * used + more;
+  char *start = tw_arena_take(arena, size);
+  if (!start) return NULL;
+  if (used) memcpy(start, lines->start, used);
+  *lines = (room){start, start + size};
+  return start + used;
+}
+
+/* Every column has `nulls`. */
+TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *arena, const tw_vector *columns,
+                       uint32_t count, tw_rows rows, tw_text *result) {
+  const tw_csv_dialect dialect = options->dialect;
+  const tw_text null_word = options->null_word, line_end = options->line_end;
+  const size_t line_margin = count * (STRIDE + null_word.size + 1) + line_end.size + TW_SLACK;
+  room lines = {0};
+  char *out = enlarge(arena, &lines, NULL, (size_t)rows.count * count * USUAL_FIELD_SIZE + line_margin);
+  if (!out) return false;
+  TW_EACH_ROW (row, rows) {
+    if (TW_UNLIKELY((size_t)(lines.end - out) < line_margin) && !(out = enlarge(arena, &lines, out, line_margin)))
+      return false;
+    for (const tw_vector *column = columns; column < columns + count; column++) {
+      const tw_text *choices[2] = {&column->texts[row], &options->null_word};
+      size_t is_null = column->nulls[row];
+      tw_text text = *choices[is_null];
+      uint64_t special = copy(out, text.bytes, dialect) | UINT64_C(1) << STRIDE;
+      bool may_look_null = (is_null == 0) & ((text.size == 0) | (text.size == null_word.size));
+      if (TW_LIKELY(((size_t)__builtin_ctzll(special) >= text.size) & !may_look_null)) {
+        out += text.size;
+      } else {
+        size_t needed = 2 * text.size + line_margin;
+        if ((size_t)(lines.end - out) < needed && !(out = enlarge(arena, &lines, out, needed))) return false;
+        out = is_null ? mempcpy(out, text.bytes, text.size) : put_with_care(copy, out, text, options);
+      }
+      *out++ = dialect.delimiter;
+    }
+    out = tw_copy_loosely(out - 1, line_end.bytes, line_end.size);
+  }
+  *result = (tw_text){lines.start, (size_t)(out - lines.start)};
+  return true;
+}
+
+#ifdef TW_AVX2
+TW_AVX2 static bool lay_out_with_avx2(const tw_csv_writing *options, tw_arena *arena, const tw_vector *columns,
+                                      uint32_t count, tw_rows rows, tw_text *result) {
+  return lay_out(copy_with_avx2, options, arena, columns, count, rows, result);
+}
+#endif
+
+static bool make_lines(const tw_step *step, tw_work *work, tw_vector *texts, tw_rows rows, tw_text *lines) {
+  const tw_csv_writing *options = &((const writer *)step->state)->options;
+  uint32_t count = step->inputs->count;
+  uint8_t *no_nulls = tw_arena_zeroed(work->arena, work->capacity);
+  if (!no_nulls) return false;
+  for (uint32_t c = 0; c < count; c++)
+    if (!texts[c].nulls) texts[c].nulls = no_nulls;
+#ifdef TW_AVX2
+  if (tw_cpu_has_avx2()) return lay_out_with_avx2(options, work->arena, texts, count, rows, lines);
+#endif
+  return lay_out(copy_portably, options, work->arena, texts, count, rows, lines);
+}
+
+static tw_flow format(tw_step *step, tw_call *call) {
+  const writer *self = step->state;
+  const tw_batch *batch = &call->input;
+  tw_vector *texts = TW_TAKE_ARRAY(call->work.arena, tw_vector, step->inputs->count);
+  if (!texts || !(call->state = TW_NEW(call->work.arena, tw_text))) return TW_FAILED;
+  for (uint32_t c = 0; c < step->inputs->count; c++)
+    if (!tw_convert(self->options.printers[c], &call->work, &batch->columns[c], batch->rows, &texts[c]))
+      return TW_FAILED;
+  return tw_done_if(make_lines(step, &call->work, texts, batch->rows, call->state));
+}
+
+static tw_flow write_lines(tw_step *step, tw_call *call) {
+  return tw_done_if(tw_target_write(((writer *)step->state)->target, *(const tw_text *)call->state, call->error));
+}
+
+static bool write_header(tw_step *step, tw_error *error) {
+  const tw_schema *schema = step->inputs;
+  tw_work work = {.arena = &step->run->arena, .capacity = 1};
+  tw_vector *names = TW_NEW_ARRAY(work.arena, tw_vector, schema->count);
+  tw_text *texts = TW_NEW_ARRAY(work.arena, tw_text, schema->count), line;
+  tw_rows one = tw_all_rows(work.arena, 1);
+  if (!names || !texts || !one.index) return tw_fail_memory(error);
+  for (uint32_t c = 0; c < schema->count; c++) {
+    texts[c] = tw_text_of(schema->columns[c].name);
+    names[c].texts = &texts[c];
+  }
+  if (!make_lines(step, &work, names, one, &line)) return tw_fail_memory(error);
+  return tw_target_write(((writer *)step->state)->target, line, error);
+}
+
+static bool sync_file(tw_step *step, tw_error *error) { return tw_target_sync(((writer *)step->state)->target, error); }
+static bool publish(tw_step *step, tw_error *error) {
+  return tw_target_publish(((writer *)step->state)->target, error);
+}
+
+bool tw_csv_writer_init(tw_step *step, const tw_csv_writing *options, tw_error *error) {
+  static const tw_phases phases = {.work = format, .in_turn = write_lines};
+  static const tw_sink sink = {sync_file, publish};
+  writer *self = tw_step_new_state(step, sizeof *self, NULL, error);
+  if (!self) return false;
+  *self = (writer){*options, tw_target_open(&step->run->arena, options->path, error)};
+  step->accept = &phases;
+  step->sink = &sink;
+  return self->target && (!options->header || write_header(step, error));
+}

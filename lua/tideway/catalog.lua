@@ -1,0 +1,25 @@
+-- Where each public call is defined. A module is loaded when a script first uses one of its calls.
+return {
+  ---The functions of `tw`.
+  ---@type table<string, string>
+  functions = {
+    read_csv = "tideway.adapters.csv.read",
+    rejects = "tideway.steps.rejects",
+    rows = "tideway.steps.rows",
+  },
+  ---The methods of a stream.
+  ---@type table<string, string>
+  methods = {
+    collect = "tideway.steps.collect",
+    convert = "tideway.steps.convert",
+    derive = "tideway.steps.derive",
+    discard = "tideway.steps.discard",
+    drop = "tideway.steps.project",
+    filter = "tideway.steps.filter",
+    limit = "tideway.steps.limit",
+    lookup = "tideway.steps.lookup",
+    rename = "tideway.steps.project",
+    select = "tideway.steps.project",
+    write_csv = "tideway.adapters.csv.write",
+  },
+}

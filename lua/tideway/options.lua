@@ -1,0 +1,105 @@
+-- Checks the options of every call against the kinds that the call declares.
+local errors = require "tideway.errors"
+local names = require "tideway.names"
+local phrases = require "tideway.phrases"
+
+local options = {}
+
+---A kind is the name of one below, with "!" after it if the option is required, or a list of the allowed values.
+---@alias tideway.OptionKinds table<string, string|any[]>
+
+local function is(lua_type) return function(value) return type(value) == lua_type end end
+local function is_whole(value, least) return type(value) == "number" and value >= least and value % 1 == 0 end
+
+---@type table<string, { [1]: string, [2]: fun(value: any): boolean }>
+local KINDS = {
+  any = { "anything", function() return true end },
+  string = { "text", is "string" },
+  boolean = { "true or false", is "boolean" },
+  table = { "a table", is "table" },
+  ["function"] = { "a function", is "function" },
+  number = { "a number", function(value) return type(value) == "number" and math.abs(value) < math.huge end },
+  count = { "a whole number, 0 or more", function(value) return is_whole(value, 0) end },
+  positive = { "a whole number, 1 or more", function(value) return is_whole(value, 1) end },
+  path = { "a path", function(value) return type(value) == "string" and value:find "^%Z+$" ~= nil end },
+}
+
+---What may be done with a row that fails, instead of rejecting it.
+options.ON_ERROR = { "reject", "null" }
+
+local function show(value)
+  if type(value) == "string" then return errors.quote(value) end
+  return (type(value) == "table" or type(value) == "function") and "a " .. type(value) or tostring(value)
+end
+
+---Checks one value. Phrases come back as a list.
+---@param what string names the step and the option
+---@param kind string|any[]
+---@param value any
+---@return any
+function options.value(what, kind, value)
+  if kind == "phrases" then return phrases.list(value, what) end
+  if type(kind) == "string" then
+    if not KINDS[kind][2](value) then errors.raise("%s must be %s, not %s", what, KINDS[kind][1], show(value)) end
+    return value
+  end
+  local allowed = {}
+  for i, choice in ipairs(kind) do
+    if choice == value then return value end
+    allowed[i] = show(choice)
+  end
+  return errors.raise("%s must be %s, not %s", what, table.concat(allowed, " or "), show(value))
+end
+
+---Returns a checked copy of `given`. With `kinds[1]`, the table's list part is allowed too.
+---@param step string
+---@param kinds tideway.OptionKinds|table
+---@param given any
+---@return table<string|integer, any>
+function options.check(step, kinds, given)
+  if given ~= nil and (type(given) ~= "table" or getmetatable(given)) then
+    errors.raise("%s: the options must be a table such as { name = value }, not %s", step, show(given))
+  end
+  local checked, known, keys = {}, {}, {}
+  for name in pairs(kinds) do known[#known + 1] = type(name) == "string" and name or nil end
+  for key in pairs(given or {}) do keys[#keys + 1] = key end
+  table.sort(known)
+  table.sort(keys, function(a, b) return tostring(a) < tostring(b) end)
+  for _, key in ipairs(keys) do
+    local kind = kinds[type(key) == "number" and 1 or key]
+    if not kind and type(key) == "number" then
+      errors.raise("%s: %s needs an option's name before it. %s", step, show(given[key]), names.advice("", known, "options"))
+    elseif not kind then
+      errors.raise("%s: no option %s. %s", step, show(key), names.advice(tostring(key), known, "options"))
+    end
+    checked[key] = options.value(step .. ": " .. key, type(kind) == "string" and kind:match "[^!]*" or kind, given[key])
+  end
+  for _, name in ipairs(known) do
+    if checked[name] == nil and type(kinds[name]) == "string" and kinds[name]:find "!$" then
+      errors.raise("%s: the option %s is required", step, name)
+    end
+  end
+  return checked
+end
+
+---For a step that takes phrases and then options, which may also stand among the phrases.
+---@param step string
+---@param kinds tideway.OptionKinds
+---@param first any
+---@param second any
+---@return string[] phrases
+---@return table<string, any> options
+function options.with_phrases(step, kinds, first, second)
+  local list, given = first, options.check(step, kinds, second)
+  if type(first) == "table" and not getmetatable(first) then
+    local inline = {}
+    list = {}
+    for key, value in pairs(first) do (type(key) == "number" and list or inline)[key] = value end
+    for name, value in pairs(options.check(step, kinds, inline)) do given[name] = value end
+  end
+  list = phrases.list(list, step)
+  if not list[1] then errors.raise("%s takes at least one phrase", step) end
+  return list, given
+end
+
+return options

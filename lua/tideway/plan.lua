@@ -1,0 +1,92 @@
+-- The plan: the graph of nodes that a script declares. Nothing moves until a run takes the waiting destinations.
+--
+-- A column is a table, and a step that passes it on puts the same table in its own schema. So the planner can see which
+-- columns matter without knowing any step.
+local errors = require "tideway.errors"
+local names = require "tideway.names"
+local stream = require "tideway.stream"
+local types = require "tideway.types"
+
+local plan = {}
+
+---@class tideway.Side a side output
+---@field name string
+---@field schema tideway.Schema
+---@field explains? boolean it ends in ErrorLine, ErrorColumn and ErrorReason
+---@field optional? boolean it may stay unread
+
+---@class tideway.Node
+---@field kind string
+---@field inputs? tideway.Stream[] in the order in which the step takes them, each to its end
+---@field schema? tideway.Schema of the main output; a destination has none
+---@field sides? tideway.Side[]
+---@field reads? tideway.Column[] the columns that it needs whatever is wanted of it
+---@field sources? table<tideway.Column, tideway.Column[]> what each of its new columns is made from
+---@field produces? boolean it gives rows of its own, once its inputs have ended
+---@field feeds? fun(input: integer, output: integer): boolean whether rows of that input go straight on; true if absent
+---@field on_error? string
+---@field file? string the file that it writes
+---@field build fun(step: any, builder: tideway.Builder, wanted: table<tideway.Column, true>): boolean makes its C step
+---@field take_turn? fun(call: any, driver: tideway.Driver): integer? for a step whose turn is in Lua
+---@field report? fun(step: any, entry: tideway.StepReport) adds to its entry in the report
+---@field name? string
+---@field id? integer declaration order, in which inputs come first
+---@field where? string
+---@field outputs? tideway.Stream[] the main output, then the side outputs
+
+local declared = 0
+
+---@type tideway.Node[]
+local waiting = {}
+
+errors.observe(function() waiting = {} end)
+
+---Adds a source or a transform, and returns its main stream.
+---@param node tideway.Node
+---@return tideway.Stream
+function plan.add(node)
+  declared = declared + 1
+  node.id, node.where, node.inputs, node.outputs = declared, errors.where(), node.inputs or {}, {}
+  local main = stream.new(node, node.schema or {})
+  for _, side in ipairs(node.sides or {}) do stream.new(node, side.schema, side) end
+  return main
+end
+
+---Adds a destination, which waits for the next run.
+---@param node tideway.Node
+---@return tideway.Destination
+function plan.add_destination(node)
+  for _, other in ipairs(waiting) do
+    if node.file and other.file == node.file then
+      errors.raise("%s: %s is written already, by the destination at %s", node.kind, node.file, other.where or "?")
+    end
+  end
+  plan.add(node)
+  waiting[#waiting + 1] = node
+  return stream.destination(node)
+end
+
+---@return tideway.Node[]
+function plan.take_waiting()
+  local taken = waiting
+  waiting = {}
+  return taken
+end
+
+---The `.errors` side output of a step whose rows come with these columns.
+---@param schema tideway.Schema
+---@return tideway.Side
+function plan.errors_of(schema)
+  local columns = names.copy(schema)
+  for _, added in ipairs { { "ErrorLine", types.BIGINT }, { "ErrorColumn", types.STRING }, { "ErrorReason", types.STRING } } do
+    local name, number = added[1], 1
+    while names.search(columns, name) do -- the input may be an error file itself
+      number = number + 1
+      name = added[1] .. "_" .. number
+    end
+    columns[#columns + 1] = { name = name, type = added[2] }
+  end
+  return { name = "errors", schema = columns, explains = true }
+end
+
+return plan

@@ -1,0 +1,72 @@
+-- The report of a run: what each step read, and what became of it.
+local C = require "tideway.c"
+
+local report = {}
+
+---For every step, read = written + rejected + filtered, unless it makes or merges rows.
+---@class tideway.StepReport
+---@field name string
+---@field kind string
+---@field where? string
+---@field read integer
+---@field written integer
+---@field rejected integer sent to `errors` or `unmatched`
+---@field filtered integer left out on purpose
+---@field nulled integer kept with a NULL, by on_error = "null"
+
+---@class tideway.Report
+---@field ok boolean
+---@field seconds number
+---@field memory integer the most bytes that the engine held
+---@field steps table<integer|string, tideway.StepReport> in declaration order, and by name
+
+---Gives every step a name of its own: "filter", then "filter 2".
+---@param vertices tideway.Vertex[]
+function report.name_steps(vertices)
+  local taken, last_number = {}, {}
+  for _, chosen in ipairs { true, false } do -- the user's names come first
+    for _, vertex in ipairs(vertices) do
+      if (vertex.node.name ~= nil) == chosen then
+        local base = vertex.node.name or vertex.node.kind
+        local name = base
+        while taken[name] do
+          last_number[base] = (last_number[base] or 1) + 1
+          name = base .. " " .. last_number[base]
+        end
+        vertex.name, taken[name] = name, true
+      end
+    end
+  end
+end
+
+local function entry_of(vertex)
+  local node, step = vertex.node, vertex.step
+  local entry = { name = vertex.name, kind = node.kind, where = node.where, written = 0, rejected = 0 }
+  entry.read, entry.nulled = tonumber(step.rows_read), tonumber(step.tallies[C.TW_TALLY_NULLED])
+  for i, output in ipairs(node.outputs) do
+    local count = not output.side and "written" or not output.side.optional and "rejected"
+    if count then entry[count] = entry[count] + tonumber(step.outputs[i - 1].rows) end
+  end
+  if not node.inputs[1] then entry.read = entry.written + entry.rejected end
+  if not node.schema then entry.written = entry.read - entry.rejected end
+  if node.report then node.report(step, entry) end
+  entry.filtered = entry.filtered or math.max(0, entry.read - entry.written - entry.rejected)
+  return entry
+end
+
+---@param vertices tideway.Vertex[]
+---@param ok boolean
+---@param seconds number
+---@return tideway.Report
+function report.of(vertices, ok, seconds)
+  local steps = {}
+  for _, vertex in ipairs(vertices) do
+    if vertex.step and vertex.node.kind ~= "spool" then
+      steps[#steps + 1] = entry_of(vertex)
+      steps[vertex.name] = steps[#steps]
+    end
+  end
+  return { ok = ok, seconds = seconds, memory = tonumber(C.tw_memory_peak()), steps = steps }
+end
+
+return report

@@ -1,0 +1,158 @@
+-- Runs destinations as one unit: builds their steps in C, carries out the planner's program, and commits.
+local Builder = require "tideway.builder"
+local C = require "tideway.c"
+local Driver = require "tideway.driver"
+local errors = require "tideway.errors"
+local failure = require "tideway.failure"
+local plan = require "tideway.plan"
+local planner = require "tideway.planner"
+local report = require "tideway.report"
+local settings = require "tideway.settings"
+
+local run = {}
+
+---@class tideway.Watcher
+---@field progress? fun(progress: { label: string, rows: integer, fraction: number? }) about ten times a second
+---@field finished? fun(report: tideway.Report) after every run, failed or not
+
+---@type tideway.Watcher
+local watcher = {}
+
+---@param new_watcher tideway.Watcher
+function run.watch(new_watcher) watcher = new_watcher end
+
+---@class tideway.Run
+---@field c any tw_run
+---@field builder tideway.Builder
+---@field program tideway.Program
+local Run = {}
+Run.__index = Run
+
+---The fields of the error that the last C call reported.
+---@param vertex? tideway.Vertex at fault, unless the record names another
+---@return tideway.Error
+function Run:failure(vertex)
+  local record = self.builder.error
+  local too_many = self.c.reject_count > self.c.reject_limit and tonumber(self.c.reject_limit) or nil
+  return failure.fields(record, self.program.vertices[record.step] or vertex, self.builder.origins, too_many)
+end
+
+---@param vertex tideway.Vertex
+function Run:build_step(vertex)
+  local builder, node = self.builder, vertex.node
+  local step = builder.need(C.tw_run_add_step(self.c))
+  step.input_count, step.output_count, step.keeps_faulty_rows = #node.inputs, #node.outputs, node.on_error == "null"
+  step.inputs = builder:array("tw_schema", node.inputs, function(input) return builder:schema(input.schema, vertex.live) end)
+  step.outputs = builder:array("tw_output", node.outputs, function(output, i)
+    local explains = output.side and output.side.explains or false
+    return { schema = builder:schema(output.schema, vertex.wanted[i]), fate = vertex.fates[i], explains = explains }
+  end)
+  vertex.step = step
+  if not errors.at(node.where, node.build, step, builder, vertex.live) then errors.throw(self:failure(vertex)) end
+end
+
+function Run:build()
+  local c, builder, vertices = self.c, self.builder, self.program.vertices
+  c.threads, c.block_size = settings.threads(), settings.current.block_size
+  for _, vertex in ipairs(vertices) do self:build_step(vertex) end
+  local function name_list(items)
+    local list = builder:zeroed("const char *", #items + 1)
+    for i, item in ipairs(items) do list[i] = builder:string(item.name) end
+    return list
+  end
+  c.step_names, c.origin_names = name_list(vertices), name_list(builder.origins)
+end
+
+---@param action tideway.Action
+---@param routes? tideway.Route[]
+---@return boolean
+function Run:perform(action, routes)
+  local step = action.vertex.step
+  if action.verb == "end_input" then return C.tw_step_end_input(step, self.builder.error) end
+  if action.verb == "finish" then return C.tw_step_finish(step) or true end
+  return Driver.run(self.c, self.builder, routes or action.routes, function(rows, fraction)
+    if watcher.progress then watcher.progress { label = action.vertex.name, rows = rows, fraction = fraction } end
+  end)
+end
+
+---Syncs every destination, and only then publishes them.
+---@param vertices tideway.Vertex[]
+function Run:commit(vertices)
+  for _, vertex in ipairs(vertices) do
+    if not C.tw_step_sync(vertex.step, self.builder.error) then errors.throw(self:failure()) end
+  end
+  local published = {}
+  for _, vertex in ipairs(vertices) do
+    if not C.tw_step_publish(vertex.step, self.builder.error) then
+      local fields = self:failure()
+      if published[1] then fields.message = fields.message .. "\nPublished before that: " .. table.concat(published, ", ") end
+      errors.throw(fields)
+    end
+    published[#published + 1] = vertex.node.file
+  end
+end
+
+local function only_rejects(routes)
+  local kept, new_place = {}, { 1 }
+  for i, route in ipairs(routes) do
+    if route.vertex.only_rejects then
+      new_place[i] = #kept + 1
+      kept[#kept + 1] = { vertex = route.vertex, parent = new_place[route.parent], output = route.output }
+    end
+  end
+  return kept
+end
+
+---After too many rejects, finishes and publishes the destinations that take nothing else.
+function Run:publish_rejects()
+  local vertices = {}
+  self.c.reject_count = 0
+  for _, action in ipairs(self.program.actions) do
+    if action.vertex.only_rejects and not self:perform(action, action.routes and only_rejects(action.routes)) then
+      errors.throw(self:failure())
+    end
+  end
+  for _, vertex in ipairs(self.program.vertices) do vertices[#vertices + 1] = vertex.only_rejects and vertex or nil end
+  self:commit(vertices)
+end
+
+function Run:execute()
+  self:build()
+  for _, action in ipairs(self.program.actions) do
+    if not self:perform(action) then
+      local fields = self:failure()
+      if self.c.reject_count > self.c.reject_limit then self:publish_rejects() end
+      errors.throw(fields)
+    end
+  end
+  self:commit(self.program.vertices)
+end
+
+---Runs all destinations declared since the last run. Either all of them are published, or this raises and none is.
+---@return tideway.Report
+function run.waiting()
+  local started = C.tw_clock()
+  local program = planner.program(plan.take_waiting())
+  report.name_steps(program.vertices)
+  local c = Builder.need(C.tw_run_new())
+  local self = setmetatable({ c = c, builder = Builder.new(c.arena), program = program }, Run)
+  local ok, problem = pcall(self.execute, self)
+  local result = report.of(program.vertices, ok, C.tw_clock() - started)
+  self.builder:close(ok)
+  C.tw_run_free(c)
+  C.tw_memory_trim()
+  if watcher.finished and program.vertices[1] then watcher.finished(result) end
+  if ok then return result end
+  if errors.is(problem) then problem.report = result end
+  error(problem, 0)
+end
+
+---Raises if destinations were declared and never run.
+function run.assert_nothing_waiting()
+  local node = plan.take_waiting()[1]
+  if node then
+    errors.throw { where = node.where, message = node.kind .. ": this destination never ran. Call tw.run() after it." }
+  end
+end
+
+return run

@@ -1,0 +1,91 @@
+-- lookup: adds columns from the reference row that has the same key.
+local C = require "tideway.c"
+local keys = require "tideway.keys"
+local names = require "tideway.names"
+local options = require "tideway.options"
+local phrases = require "tideway.phrases"
+local plan = require "tideway.plan"
+local stream = require "tideway.stream"
+
+---@class tideway.Stream
+local Stream = {}
+
+---@class tideway.LookupOptions
+---@field on tideway.Phrases "Key", or "Key = ReferenceKey"
+---@field add? tideway.Phrases "Column", or "New = Column"; by default all of the reference's but its key
+---@field unmatched? "reject"|"keep"
+---@field duplicates? "fail"|"first"|"last" what to do when the reference has a key twice
+---@field ignore_case? boolean
+---@field trim? boolean
+---@field nulls_match? boolean
+
+local OPTIONS = {
+  on = "phrases!",
+  add = "phrases",
+  unmatched = { "reject", "keep" },
+  duplicates = { "fail", "first", "last" },
+  ignore_case = "boolean",
+  trim = "boolean",
+  nulls_match = "boolean",
+}
+
+local REPEATS = { fail = C.TW_REPEATS_FAIL, first = C.TW_REPEATS_FIRST, last = C.TW_REPEATS_LAST }
+
+---@return { place: integer, name: string }[]
+local function columns_to_add(reference, reference_key, add)
+  local picks, is_key = {}, {}
+  for _, part in ipairs(reference_key) do is_key[part.place] = true end
+  for _, phrase in ipairs(add or { "*" }) do
+    local new_name, old = phrases.assignment(phrase)
+    local name, bracketed = phrases.name(old)
+    for _, place in ipairs((names.match(reference, name, "lookup", { literal = bracketed, place = "the reference" }))) do
+      if name ~= "*" or not is_key[place] then picks[#picks + 1] = { place = place, name = new_name or reference[place].name } end
+    end
+  end
+  return picks
+end
+
+---Rows that find no match go to `.unmatched`.
+---@param reference tideway.Stream
+---@param given tideway.LookupOptions
+---@return tideway.Stream
+function Stream:lookup(reference, given)
+  stream.check("lookup: the reference", reference)
+  local checked = options.check("lookup", OPTIONS, given)
+  local key, reference_key = keys.pair("lookup", self.schema, reference.schema, "the reference", checked)
+  local picks, schema, sources = columns_to_add(reference.schema, reference_key, checked.add), names.copy(self.schema), {}
+  for _, pick in ipairs(picks) do
+    local source = reference.schema[pick.place]
+    local column = { name = pick.name, type = source.type, looks = source.looks }
+    names.append_distinct(schema, column, "lookup", ('Give it another name, as in add = "Other = %s".'):format(source.name))
+    sources[column] = { source }
+  end
+  return plan.add {
+    kind = "lookup",
+    inputs = { reference, self },
+    schema = schema,
+    sides = { { name = "unmatched", schema = self.schema } },
+    reads = keys.columns(reference_key, keys.columns(key)),
+    sources = sources,
+    feeds = function(input) return input == 2 end,
+    build = function(step, builder, live)
+      local stored = {}
+      for column, source in pairs(sources) do stored[source[1]] = stored[source[1]] or live[column] end
+      local fields = {
+        key = keys.build(builder, key),
+        reference_key = keys.build(builder, reference_key),
+        stored = builder:schema(reference.schema, stored),
+        sources = builder:array("uint32_t", picks, function(pick) return pick.place - 1 end),
+        repeats = REPEATS[checked.duplicates or "fail"],
+        keeps_unmatched = checked.unmatched == "keep",
+        nulls_match = checked.nulls_match or false,
+        key_names = builder:string(keys.names(key)),
+        reference_key_names = builder:string(keys.names(reference_key)),
+        miss_reason = builder:string("no match in the reference's " .. keys.names(reference_key)),
+      }
+      return C.tw_lookup_init(step, builder:struct("tw_lookup_options", fields), builder.error)
+    end,
+  }
+end
+
+return Stream

@@ -1,0 +1,86 @@
+-- Declared columns: from phrases such as "Qty int" to a typed schema, and to the conversions that C applies.
+local Builder = require "tideway.builder"
+local errors = require "tideway.errors"
+local names = require "tideway.names"
+local types = require "tideway.types"
+
+---@class tideway.Typing
+---@field step string
+---@field raw tideway.Schema the columns as they come, and as `.errors` shows them
+---@field schema tideway.Schema the same columns, typed
+---@field declared table<integer, tideway.Declaration> by place
+local Typing = {}
+Typing.__index = Typing
+
+local function declare(self, place, declaration)
+  self.declared[place] = declaration
+  self.schema[place] = { name = self.raw[place].name, type = declaration.type }
+end
+
+local function checked(self)
+  Builder.briefly(function(builder) self:build(builder) end)
+  return self
+end
+
+---Types the columns of `raw` that the phrases name. A missing optional column is added, as text.
+---@param step string
+---@param raw tideway.Schema
+---@param phrases string[]
+---@param place? string where the columns are from, for messages
+---@return tideway.Typing
+function Typing.by_name(step, raw, phrases, place)
+  local self = setmetatable({ step = step, raw = names.copy(raw), schema = names.copy(raw), declared = {} }, Typing)
+  local by_star = {}
+  for _, phrase in ipairs(phrases) do
+    local declaration = types.parse(phrase)
+    local search = { literal = declaration.bracketed, optional = declaration.optional, place = place }
+    local places = names.match(self.raw, declaration.name, step, search)
+    local starred = not declaration.bracketed and declaration.name:find("*", 1, true) ~= nil
+    if not places[1] and not starred then
+      places[1] = #self.raw + 1
+      self.raw[places[1]] = { name = declaration.name, type = types.STRING }
+    end
+    for _, i in ipairs(places) do -- a name of its own beats a star, wherever it stands
+      if self.declared[i] and not by_star[i] and not starred then
+        errors.raise("%s: the column %s is declared twice", step, errors.quote(self.raw[i].name))
+      elseif not self.declared[i] or not starred then
+        declare(self, i, declaration)
+        by_star[i] = starred
+      end
+    end
+  end
+  return checked(self)
+end
+
+---Columns of text, which the phrases both name and type.
+---@param step string
+---@param phrases string[]
+---@return tideway.Typing
+function Typing.by_position(step, phrases)
+  local self = setmetatable({ step = step, raw = {}, schema = {}, declared = {} }, Typing)
+  if not phrases[1] then errors.raise("%s: there must be at least one column", step) end
+  for i, phrase in ipairs(phrases) do
+    local declaration = types.parse(phrase)
+    names.append_distinct(self.raw, { name = declaration.name, type = types.STRING }, step)
+    declare(self, i, declaration)
+  end
+  return checked(self)
+end
+
+---The fields of a tw_typing. Text that stays text with nothing to check is left out, so that it can be pruned.
+---@param builder tideway.Builder
+---@return table
+function Typing:build(builder)
+  local columns = {}
+  for i, column in ipairs(self.raw) do
+    local declaration = self.declared[i]
+    if declaration and (declaration.not_null or not types.equal(column.type, declaration.type)) then
+      local fields = { from = column.type, to = declaration.type, pattern = declaration.pattern }
+      local conversion = builder:conversion(self.step .. ": column " .. column.name, fields)
+      columns[#columns + 1] = { i - 1, conversion, declaration.not_null or false }
+    end
+  end
+  return { columns = builder:array("tw_typed_column", columns), count = #columns }
+end
+
+return Typing
