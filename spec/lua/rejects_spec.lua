@@ -55,7 +55,7 @@ describe("rows that go wrong", function()
 
     it("fail the run beyond the limit, and only the rejects are published", function()
       folder:write("out.csv", "yesterday\n")
-      folder:fails(PIPELINE .. rejects(1), "limit")
+      folder:fails(PIPELINE .. rejects(1), "tw.rejects", "line 4")
       assert.equal("yesterday\n", folder:read "out.csv")
       support.contains(folder:read "rejects.csv", "read_csv,in.csv,3,Qty")
     end)

@@ -3,7 +3,12 @@ local errors = require "tideway.errors"
 
 local script = {}
 
+local OWN_FOLDER = debug.getinfo(errors.is, "S").source:match "^@(.*/)"
 local TRACEBACK_DEPTH = 20
+
+---@param folder string
+---@return string
+local function search_path(folder) return ("%s/?.lua;%s/?/init.lua;"):format(folder, folder) end
 
 ---@param path string
 ---@return string? path
@@ -20,12 +25,11 @@ end
 ---The calls that are under way in the user's own files, innermost first.
 ---@return string
 local function traceback()
-  local own_folder = debug.getinfo(errors.is, "S").source:match "^(.*/)"
   local lines = {}
   for level = 2, math.huge do
     local frame = debug.getinfo(level, "Sln")
     if not frame or #lines == TRACEBACK_DEPTH then break end
-    if frame.source:find "^@" and frame.source:sub(1, #own_folder) ~= own_folder then
+    if frame.source:find "^@" and frame.source:sub(2, #OWN_FOLDER + 1) ~= OWN_FOLDER then
       local place = frame.what == "main" and "the script" or frame.name and "function " .. frame.name or "a function"
       lines[#lines + 1] = ("\n  %s:%d: in %s"):format(frame.source:sub(2), frame.currentline, place)
     end
@@ -47,10 +51,9 @@ function script.run(path, prepare)
   local ok, message = xpcall(function()
     local chunk, problem = loadfile(path)
     if not chunk then error(problem, 0) end
-    -- Loaded first, so that a script named tideway.lua does not stand in for it.
-    require "tideway"
-    local folder = path:match "^(.*)/" or "."
-    package.path = ("%s/?.lua;%s/?/init.lua;%s"):format(folder, folder, package.path)
+    -- Our own modules stay first, so that a script named tideway.lua does not stand in for them.
+    package.path = search_path(OWN_FOLDER:match "^(.*)/tideway/$") .. search_path(path:match "^(.*)/" or ".")
+      .. package.path
     prepare()
     chunk()
     require("tideway.run").assert_nothing_waiting()

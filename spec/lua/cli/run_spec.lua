@@ -52,6 +52,11 @@ describe("tideway run", function()
     support.contains(result.stdout, "Run a pipeline", "--threads", "--quiet")
   end)
 
+  it("runs a script that is named tideway.lua", function()
+    folder:script(JOB)
+    assert.equal("a\n2\n", folder:shell("mv job.lua tideway.lua && tideway run tideway.lua").stdout)
+  end)
+
   it("reports a syntax error", function() folder:fails("\nlocal = 1", "job.lua:2") end)
 
   it("gives a Lua error the user's own traceback", function()
