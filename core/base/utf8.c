@@ -34,7 +34,7 @@ static const uint8_t by_second_high[16] = {
     TAIL | SURROGATE | LARGE, TAIL | SURROGATE | LARGE, SHORT, SHORT, SHORT, SHORT};
 /* clang-format on */
 
-TW_AVX2 static inline __m256i look_up(const uint8_t *table, __m256i nibbles) {
+TW_AVX2 TW_INLINE __m256i look_up(const uint8_t *table, __m256i nibbles) {
   return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)),
                              nibbles & _mm256_set1_epi8(15));
 }

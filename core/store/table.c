@@ -13,6 +13,7 @@ enum {
   HASH_GAP = 8, /* each record follows its hash */
   ADDRESS_BITS = 48,
   AHEAD = 24,
+  OVERSHOOT = 28, /* how far past a record's last text a strided copy reads */
   MOST_PARTS = 8,
   FEWEST_FOR_PARTS = 1 << 15,
 };
@@ -145,8 +146,11 @@ const char **tw_table_find(const tw_table *table, tw_work *work, const tw_text *
     __builtin_prefetch(record, 0, 2);
     __builtin_prefetch((const void *)((uintptr_t)record + 40), 0, 2);
   }
-  for (uint32_t i = 0; i < rows.count; i++)
-    found[rows.index[i]] = record_in(local.slots[slot_of(&local, places[i], hashes[i], keys[rows.index[i]])]);
+  for (uint32_t i = 0; i < rows.count; i++) {
+    const char *record = record_in(local.slots[slot_of(&local, places[i], hashes[i], keys[rows.index[i]])]);
+    if (record) __builtin_prefetch(record + tw_record_size(record) + OVERSHOOT, 0, 2);
+    found[rows.index[i]] = record;
+  }
   return found;
 }
 

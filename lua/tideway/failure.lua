@@ -7,7 +7,7 @@ local failure = {}
 
 local function way_out(node, side, too_many)
   if too_many then
-    return ("That is more than the %d rows that tw.rejects allows. Nothing is published but the rejects."):format(too_many)
+    return ("That passes the limit of %d in tw.rejects. Nothing is published but the rejects."):format(too_many)
   end
   local output = side.name == side.name:match "^[%a_][%w_]*$" and "." .. side.name or side.name
   local advice = "To set such rows aside, lead the step's %s to a destination or to :discard(), or read tw.rejects."
