@@ -6,7 +6,8 @@ SANITIZE ?=
 
 PACKAGES = luajit icu-uc icu-i18n
 WARNINGS = -Wall -Wextra -Wshadow -Wvla -Werror
-COMMON = $(OPTIMIZE) $(SANITIZE) $(WARNINGS) -fPIC -fno-semantic-interposition -pthread
+# Packing neighbouring scalar stores into vectors only slows the hot loops, which are laid out by hand.
+COMMON = $(OPTIMIZE) $(SANITIZE) $(WARNINGS) -fno-tree-slp-vectorize -fPIC -fno-semantic-interposition -pthread
 CPPFLAGS += -I. -D_GNU_SOURCE $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
 LIBRARIES = -licuuc -licui18n -lstdc++ -lm
 

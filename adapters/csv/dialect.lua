@@ -20,7 +20,9 @@ function dialect.of(step, given)
     quote = character(step, "quote", given.quote or '"'),
     has_quotes = given.quote ~= false,
   }
-  if fields.has_quotes and fields.delimiter == fields.quote then errors.raise("%s: delimiter and quote must differ", step) end
+  if fields.has_quotes and fields.delimiter == fields.quote then
+    errors.raise("%s: delimiter and quote must differ", step)
+  end
   return fields
 end
 

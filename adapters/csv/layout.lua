@@ -20,7 +20,9 @@ local UTF8_MARK = "\239\187\191"
 local function scan_opening(builder, input, source)
   local opening, block, size = ffi.new "tw_text", builder:zeroed("tw_csv_block", 1), FIRST_PEEK
   while true do
-    if not C.tw_input_peek(input, size, opening, builder.error) then errors.raise("read_csv: %s", ffi.string(builder.error.reason)) end
+    if not C.tw_input_peek(input, size, opening, builder.error) then
+      errors.raise("read_csv: %s", ffi.string(builder.error.reason))
+    end
     local text, is_all = ffi.string(opening.bytes, opening.size), opening.size < size
     local offset, line = text:sub(1, 3) == UTF8_MARK and 3 or 0, 1
     while line <= source.skip and offset < #text do
@@ -31,7 +33,9 @@ local function scan_opening(builder, input, source)
     if is_all and text:find "[^\n]$" then text = text .. "\n" end
     builder.need(C.tw_csv_scan(builder.arena, source.dialect, builder:string(text), #text, block))
     local first = 0
-    while first < block.record_count and C.tw_csv_is_blank(block, first) do first = first + 1 end
+    while first < block.record_count and C.tw_csv_is_blank(block, first) do
+      first = first + 1
+    end
     if first < block.record_count or is_all or size > C.TW_CSV_LONGEST_RECORD then
       return block, first, offset, line, block.size < #text
     end
@@ -47,7 +51,8 @@ function layout.of(input, source)
     local block, first, offset, line, left_over = scan_opening(builder, input, source)
     local lines = builder:zeroed("uint64_t", block.record_count + 1)
     C.tw_csv_number_lines(block, line, lines)
-    local function refuse(reason) errors.raise("read_csv: %s, line %d: %s", source.name, tonumber(lines[first]), reason) end
+    local place = ("%s, line %d"):format(source.name, tonumber(lines[first]))
+    local function refuse(reason) errors.raise("read_csv: %s: %s", place, reason) end
     if first == block.record_count then
       if not source.header then return { field_count = 0, looks = {}, offset = offset, line = line } end
       refuse(left_over and "the header has an unclosed quote" or "the file is empty, so it has no header")
@@ -56,23 +61,30 @@ function layout.of(input, source)
     local count, data = block.firsts[first + 1] - block.firsts[first], source.header and first + 1 or 0
     if count > layout.MOST_COLUMNS then refuse(("there are more than %d columns"):format(layout.MOST_COLUMNS)) end
     block.record_count = math.min(block.record_count, data + SAMPLE_ROWS)
-    while block.mark_count > 0 and block.marks[block.mark_count - 1] / C.TW_CSV_MARK_KINDS >= block.firsts[block.record_count] do
+    while
+      block.mark_count > 0
+      and block.marks[block.mark_count - 1] / C.TW_CSV_MARK_KINDS >= block.firsts[block.record_count]
+    do
       block.mark_count = block.mark_count - 1
     end
-    local work, columns = builder:struct("tw_work", { builder.arena, block.record_count }), builder:zeroed("tw_vector", count)
-    for c = 0, count - 1 do builder.need(C.tw_csv_cut_column(block, work, c, false, columns + c)) end
+    local work, columns =
+      builder:struct("tw_work", { builder.arena, block.record_count }), builder:zeroed("tw_vector", count)
+    for c = 0, count - 1 do
+      builder.need(C.tw_csv_cut_column(block, work, c, false, columns + c))
+    end
     builder.need(C.tw_csv_mend_columns(block, builder.arena, columns, count))
 
     local all = C.tw_all_rows(builder.arena, block.record_count)
     local rows = ffi.new("tw_rows", builder.need(all.index) + data, all.count - data)
-    local result = { field_count = count, looks = {}, offset = offset + block.starts[data], line = tonumber(lines[data]) }
+    local result =
+      { field_count = count, looks = {}, offset = offset + block.starts[data], line = tonumber(lines[data]) }
     result.header = source.header and {} or nil
     for c = 1, count do
       result.looks[c] = C.tw_looks_of(columns + c - 1, rows)
       if source.header then
         local name = ffi.string(columns[c - 1].texts[first].bytes, columns[c - 1].texts[first].size)
         if C.tw_utf8_valid_size(name, #name) ~= #name or name:find "%z" then
-          refuse "the header is not valid UTF-8. Name the file's encoding, such as encoding = \"windows-1252\"."
+          refuse 'the header is not valid UTF-8. Name the file\'s encoding, such as encoding = "windows-1252".'
         end
         result.header[c] = name
       end

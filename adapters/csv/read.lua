@@ -33,11 +33,12 @@ local OPTIONS = {
   on_error = options.ON_ERROR,
 }
 
+---@return any tw_input
 local function open(path)
   local problem = ffi.new "tw_error"
   local input = C.tw_input_open(path, problem)
   if input == nil then errors.raise("read_csv: %s", ffi.string(problem.reason)) end
-  return ffi.gc(input, C.tw_input_close)
+  return ffi.gc(input --[[@as ffi.cdata*]], C.tw_input_close)
 end
 
 local function close(input) C.tw_input_close(ffi.gc(input, nil)) end
@@ -65,18 +66,27 @@ function tw.read_csv(path, given)
   options.value("read_csv: the file", "path", path)
   local checked = options.check("read_csv", OPTIONS, given)
   local name = path == "-" and "standard input" or path
-  local source = { name = name, dialect = dialect.of("read_csv", checked), skip = checked.skip or 0, header = checked.header ~= false }
+  local source = {
+    name = name,
+    dialect = dialect.of("read_csv", checked),
+    skip = checked.skip or 0,
+    header = checked.header ~= false,
+  }
   local unread = open(path)
   local declared, can_reopen = layout.of(unread, source), C.tw_input_can_reopen(unread)
   if can_reopen then unread = close(unread) end
 
   local by_position = not source.header and checked.columns
-  if not by_position and declared.field_count == 0 then errors.raise("read_csv: %s is empty; name its columns", name) end
+  if not by_position and declared.field_count == 0 then
+    errors.raise("read_csv: %s is empty; name its columns", name)
+  end
   local typing = by_position and Typing.by_position("read_csv", checked.columns)
     or Typing.by_name("read_csv", text_columns(declared), checked.columns or {}, name)
 
   local function build(step, builder)
-    if not unread and not can_reopen then errors.raise("read_csv: %s has been read already, and cannot be read again", name) end
+    if not unread and not can_reopen then
+      errors.raise("read_csv: %s has been read already, and cannot be read again", name)
+    end
     local input = unread or open(path)
     unread = nil
     builder:defer(function() close(input) end)

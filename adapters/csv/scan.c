@@ -5,7 +5,7 @@
  * outside quotes are then written out as offsets, a fixed number at a time, since a loop that stopped at the last one
  * would be mispredicted on every round.
  *
- * Only making the masks depends on the processor. The rest is written once and compiled twice. */
+ * Only the masks and the parity depend on the processor. The rest is written once and compiled twice. */
 #include "adapters/csv/scan.h"
 
 #include "core/base/cpu.h"
@@ -25,7 +25,16 @@ static inline uint64_t find_portably(const char *bytes, char wanted) {
   return found;
 }
 
+static inline uint64_t parity_portably(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
 #ifdef TW_AVX2
+TW_AVX2 static inline uint64_t parity_with_avx2(uint64_t bits) {
+  return (uint64_t)_mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0));
+}
+
 TW_AVX2 static inline uint64_t find_with_avx2(const char *bytes, char wanted) {
   __m256i pattern = _mm256_set1_epi8(wanted);
   uint32_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)bytes), pattern));
@@ -36,15 +45,7 @@ TW_AVX2 static inline uint64_t find_with_avx2(const char *bytes, char wanted) {
 #endif
 
 typedef uint64_t finder(const char *bytes, char wanted);
-
-TW_INLINE uint64_t running_parity(uint64_t bits) {
-  bits ^= bits << 1;
-  bits ^= bits << 2;
-  bits ^= bits << 4;
-  bits ^= bits << 8;
-  bits ^= bits << 16;
-  return bits ^ bits << 32;
-}
+typedef uint64_t parity(uint64_t bits); /* of each bit and all those below it */
 
 TW_INLINE uint32_t count_bits(uint64_t bits) { return (uint32_t)__builtin_popcountll(bits); }
 TW_INLINE uint32_t lowest_bit(uint64_t bits) { return (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63); }
@@ -103,7 +104,7 @@ TW_INLINE void list_marks(list *marks, uint32_t fields_before, uint64_t separato
   }
 }
 
-TW_INLINE bool scan(finder *find, tw_arena *arena, size_t size, tw_csv_block *block) {
+TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_t size, tw_csv_block *block) {
   const char *bytes = block->bytes;
   const tw_csv_dialect dialect = block->dialect;
   list first_lists[3] = {0};
@@ -156,12 +157,12 @@ TW_INLINE bool scan(finder *find, tw_arena *arena, size_t size, tw_csv_block *bl
 }
 
 static bool scan_portably(tw_arena *arena, size_t size, tw_csv_block *block) {
-  return scan(find_portably, arena, size, block);
+  return scan(find_portably, parity_portably, arena, size, block);
 }
 
 #ifdef TW_AVX2
 TW_AVX2 static bool scan_with_avx2(tw_arena *arena, size_t size, tw_csv_block *block) {
-  return scan(find_with_avx2, arena, size, block);
+  return scan(find_with_avx2, parity_with_avx2, arena, size, block);
 }
 #endif
 

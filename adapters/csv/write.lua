@@ -18,7 +18,8 @@ local Stream = {}
 ---@field null? tideway.Phrases the text for a NULL; of a list, the first
 ---@field line_end? "\n"|"\r\n"
 
-local OPTIONS = { header = "boolean", delimiter = "string", quote = "string", null = "phrases", line_end = { "\n", "\r\n" } }
+local OPTIONS =
+  { header = "boolean", delimiter = "string", quote = "string", null = "phrases", line_end = { "\n", "\r\n" } }
 
 local function file_of(path)
   if path == "-" then return "standard output" end
@@ -54,9 +55,11 @@ function Stream:write_csv(path, given)
         header = checked.header ~= false,
         null_word = builder:text(null_word),
         line_end = builder:text(checked.line_end or "\n"),
-        printers = builder:array("const tw_conversion *", self.schema, function(column)
-          return builder:conversion("write_csv", { from = column.type, to = types.STRING })
-        end),
+        printers = builder:array(
+          "const tw_conversion *",
+          self.schema,
+          function(column) return builder:conversion("write_csv", { from = column.type, to = types.STRING }) end
+        ),
       }
       return C.tw_csv_writer_init(step, builder:struct("tw_csv_writing", fields), builder.error)
     end,

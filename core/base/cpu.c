@@ -12,7 +12,8 @@ void tw_cpu_use_portable(bool portable) { portable_only = portable; }
 
 bool tw_cpu_has_avx2(void) {
 #ifdef TW_AVX2
-  return !portable_only && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+  return !portable_only && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+         __builtin_cpu_supports("pclmul");
 #else
   return false;
 #endif

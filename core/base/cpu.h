@@ -7,7 +7,7 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
-#define TW_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define TW_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
 #endif
 
 TW_FFI_BEGIN

@@ -56,7 +56,13 @@ end
 ---@return any
 function Builder:array(type_name, items, convert)
   local array = self:zeroed(type_name, #items)
-  for i, item in ipairs(items) do array[i - 1] = convert == nil and item or convert(item, i) end
+  for i, item in ipairs(items) do
+    if convert then
+      array[i - 1] = convert(item, i)
+    else
+      array[i - 1] = item
+    end
+  end
   return array
 end
 
@@ -111,7 +117,9 @@ function Builder:defer(cleanup) self.cleanups[#self.cleanups + 1] = cleanup end
 
 ---@param ok boolean
 function Builder:close(ok)
-  while self.cleanups[1] do table.remove(self.cleanups)(ok) end
+  while self.cleanups[1] do
+    table.remove(self.cleanups)(ok)
+  end
 end
 
 ---Calls `action` with a builder that lasts only for that call.

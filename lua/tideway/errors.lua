@@ -73,17 +73,21 @@ function errors.is(value) return getmetatable(value) == Error end
 
 ---Raises an error from its fields. `where` goes in front of the message.
 ---@param fields tideway.Error
+---@return any # never
 function errors.throw(fields)
   if fields.where then fields.message = fields.where .. ": " .. fields.message end
-  for _, observer in ipairs(observers) do observer() end
+  for _, observer in ipairs(observers) do
+    observer()
+  end
   error(setmetatable(fields, Error))
 end
 
 ---Raises a mistake in the script, at the script line that is running.
 ---@param format string
 ---@param ... any
+---@return any # never
 function errors.raise(format, ...)
-  errors.throw { where = errors.where(), message = select("#", ...) > 0 and format:format(...) or format }
+  return errors.throw { where = errors.where(), message = select("#", ...) > 0 and format:format(...) or format }
 end
 
 ---Text in double quotes, with line breaks and other control characters made visible.

@@ -11,7 +11,8 @@ local function way_out(node, side, too_many)
   end
   local output = side.name == side.name:match "^[%a_][%w_]*$" and "." .. side.name or side.name
   local advice = "To set such rows aside, lead the step's %s to a destination or to :discard(), or read tw.rejects."
-  return advice:format(output) .. (side.name == "unmatched" and node.kind == "lookup" and ' Or set unmatched = "keep".' or "")
+  return advice:format(output)
+    .. (side.name == "unmatched" and node.kind == "lookup" and ' Or set unmatched = "keep".' or "")
 end
 
 ---Where a position is: its origin's name, its line, and both in words.
@@ -47,7 +48,9 @@ function failure.fields(record, vertex, origins, too_many)
   if vertex then
     fields.step, fields.where, fields.message = vertex.name, vertex.node.where, vertex.name .. ": " .. fields.message
     if record.output > 0 then
-      fields.message = fields.message .. "\n" .. way_out(vertex.node, vertex.node.outputs[record.output + 1].side, too_many)
+      fields.message = fields.message
+        .. "\n"
+        .. way_out(vertex.node, vertex.node.outputs[record.output + 1].side, too_many)
     end
   end
   return fields

@@ -26,7 +26,9 @@ return setmetatable(tw, {
     end
     if type(name) ~= "string" or name:find "^_" then return nil end
     local known = names.sorted_keys(catalog.functions)
-    for own in pairs(tw) do known[#known + 1] = not catalog.functions[own] and own or nil end
+    for own in pairs(tw) do
+      known[#known + 1] = not catalog.functions[own] and own or nil
+    end
     table.sort(known)
     errors.raise("there is no tw.%s. %s", name, names.advice(name, known, "functions"))
   end,

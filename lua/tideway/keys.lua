@@ -20,7 +20,12 @@ local function shared_type(step, left, right)
   local a, b = left.type, right.type
   if types.is_number(a) and types.is_number(b) then
     if a.kind == C.TW_DOUBLE or b.kind == C.TW_DOUBLE then return types.DOUBLE end
-    return { kind = C.TW_DECIMAL, precision = C.TW_MOST_DIGITS, scale = math.max(a.scale or 0, b.scale or 0), length = 0 }
+    return {
+      kind = C.TW_DECIMAL,
+      precision = C.TW_MOST_DIGITS,
+      scale = math.max(a.scale or 0, b.scale or 0),
+      length = 0,
+    }
   end
   if a.kind ~= b.kind then
     local format = "%s: the keys %s (%s) and %s (%s) are of different types. Declare or convert one of them to match."
@@ -56,7 +61,9 @@ end
 ---@return tideway.Column[]
 function keys.columns(key, columns)
   columns = columns or {}
-  for _, part in ipairs(key) do columns[#columns + 1] = part.column end
+  for _, part in ipairs(key) do
+    columns[#columns + 1] = part.column
+  end
   return columns
 end
 
@@ -69,16 +76,20 @@ function keys.names(key) return table.concat(names.of(keys.columns(key)), ", ") 
 ---@param key tideway.KeyPart[]
 ---@return table
 function keys.build(builder, key)
-  local parts = builder:array("tw_key_part", key, function(part)
-    return {
-      column = part.place - 1,
-      type = part.column.type,
-      as = part.as or part.column.type,
-      descending = part.descending or false,
-      ignore_case = part.ignore_case or false,
-      trim = part.trim or false,
-    }
-  end)
+  local parts = builder:array(
+    "tw_key_part",
+    key,
+    function(part)
+      return {
+        column = part.place - 1,
+        type = part.column.type,
+        as = part.as or part.column.type,
+        descending = part.descending or false,
+        ignore_case = part.ignore_case or false,
+        trim = part.trim or false,
+      }
+    end
+  )
   return { parts = parts, count = #key }
 end
 

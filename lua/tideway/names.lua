@@ -31,7 +31,9 @@ end
 ---@return string
 function names.advice(wanted, known, plural)
   local list = strings(#known)
-  for i, name in ipairs(known) do list[i - 1] = name end
+  for i, name in ipairs(known) do
+    list[i - 1] = name
+  end
   local nearest = C.tw_name_nearest(wanted, list, #known)
   if nearest >= 0 then return ("Did you mean %s?"):format(errors.quote(known[nearest + 1])) end
   if #known == 0 then return ("There are no %s."):format(plural) end
@@ -43,7 +45,9 @@ end
 ---@return string[]
 function names.sorted_keys(set)
   local keys = {}
-  for key in pairs(set) do keys[#keys + 1] = key end
+  for key in pairs(set) do
+    keys[#keys + 1] = key
+  end
   table.sort(keys)
   return keys
 end
@@ -52,7 +56,9 @@ end
 ---@return string[]
 function names.of(columns)
   local list = {}
-  for i, column in ipairs(columns) do list[i] = column.name end
+  for i, column in ipairs(columns) do
+    list[i] = column.name
+  end
   return list
 end
 
@@ -79,7 +85,10 @@ function names.search(schema, name)
   local index = index_of(schema)
   local place = index.exact[name] or index.loose[names.fold(name)]
   if place == C.TW_SEVERAL_NAMES then
-    errors.raise("%s could mean several columns that differ only in case or spaces; spell it exactly", errors.quote(name))
+    errors.raise(
+      "%s could mean several columns that differ only in case or spaces; spell it exactly",
+      errors.quote(name)
+    )
   end
   return place
 end
@@ -109,7 +118,9 @@ function names.match(schema, name, step, options)
   local places, labels = { names.search(schema, name) }, {}
   if places[1] then return places, { schema[places[1]].name } end
   if not options.literal and name:find("*", 1, true) then
-    local pattern = "^" .. names.fold(name):gsub("[^%w*]", "%%%0"):gsub("%*+", "()(.*)()", 1):gsub("([^.])%*+", "%1.*") .. "$"
+    local pattern = "^"
+      .. names.fold(name):gsub("[^%w*]", "%%%0"):gsub("%*+", "()(.*)()", 1):gsub("([^.])%*+", "%1.*")
+      .. "$"
     for i, column in ipairs(schema) do
       local folded, trimmed = names.fold(column.name), column.name:match "^[ \t]*(.-)[ \t]*$"
       local first, label, after = folded:match(pattern)
@@ -130,7 +141,12 @@ end
 ---@param advice? string
 function names.append(schema, column, step, advice)
   if index_of(schema).exact[column.name] then
-    errors.raise("%s: there would be two columns named %s%s", step, errors.quote(column.name), advice and ". " .. advice or "")
+    errors.raise(
+      "%s: there would be two columns named %s%s",
+      step,
+      errors.quote(column.name),
+      advice and ". " .. advice or ""
+    )
   end
   schema[#schema + 1] = column
 end
@@ -150,7 +166,9 @@ end
 ---@return T[]
 function names.copy(list)
   local copy = {}
-  for i, item in ipairs(list) do copy[i] = item end
+  for i, item in ipairs(list) do
+    copy[i] = item
+  end
   return copy
 end
 

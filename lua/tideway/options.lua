@@ -8,7 +8,9 @@ local options = {}
 ---A kind is the name of one below, with "!" after it if the option is required, or a list of the allowed values.
 ---@alias tideway.OptionKinds table<string, string|any[]>
 
-local function is(lua_type) return function(value) return type(value) == lua_type end end
+local function is(lua_type)
+  return function(value) return type(value) == lua_type end
+end
 local function is_whole(value, least) return type(value) == "number" and value >= least and value % 1 == 0 end
 
 ---@type table<string, { [1]: string, [2]: fun(value: any): boolean }>
@@ -55,27 +57,36 @@ end
 ---@param step string
 ---@param kinds tideway.OptionKinds|table
 ---@param given any
----@return table<string|integer, any>
+---@return any
 function options.check(step, kinds, given)
   if given ~= nil and (type(given) ~= "table" or getmetatable(given)) then
     errors.raise("%s: the options must be a table such as { name = value }, not %s", step, show(given))
   end
   local checked, known, keys = {}, {}, {}
-  for name in pairs(kinds) do known[#known + 1] = type(name) == "string" and name or nil end
-  for key in pairs(given or {}) do keys[#keys + 1] = key end
+  for name in pairs(kinds) do
+    known[#known + 1] = type(name) == "string" and name or nil
+  end
+  for key in pairs(given or {}) do
+    keys[#keys + 1] = key
+  end
   table.sort(known)
   table.sort(keys, function(a, b) return tostring(a) < tostring(b) end)
   for _, key in ipairs(keys) do
     local kind = kinds[type(key) == "number" and 1 or key]
     if not kind and type(key) == "number" then
-      errors.raise("%s: %s needs an option's name before it. %s", step, show(given[key]), names.advice("", known, "options"))
+      errors.raise(
+        "%s: %s needs an option's name before it. %s",
+        step,
+        show(given[key]),
+        names.advice("", known, "options")
+      )
     elseif not kind then
       errors.raise("%s: no option %s. %s", step, show(key), names.advice(tostring(key), known, "options"))
     end
     checked[key] = options.value(step .. ": " .. key, type(kind) == "string" and kind:match "[^!]*" or kind, given[key])
   end
   for _, name in ipairs(known) do
-    if checked[name] == nil and type(kinds[name]) == "string" and kinds[name]:find "!$" then
+    if checked[name] == nil and tostring(kinds[name]):find "!$" then
       errors.raise("%s: the option %s is required", step, name)
     end
   end
@@ -94,8 +105,12 @@ function options.with_phrases(step, kinds, first, second)
   if type(first) == "table" and not getmetatable(first) then
     local inline = {}
     list = {}
-    for key, value in pairs(first) do (type(key) == "number" and list or inline)[key] = value end
-    for name, value in pairs(options.check(step, kinds, inline)) do given[name] = value end
+    for key, value in pairs(first) do
+      (type(key) == "number" and list or inline)[key] = value
+    end
+    for name, value in pairs(options.check(step, kinds, inline)) do
+      given[name] = value
+    end
   end
   list = phrases.list(list, step)
   if not list[1] then errors.raise("%s takes at least one phrase", step) end

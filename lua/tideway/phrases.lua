@@ -11,7 +11,11 @@ local phrases = {}
 function phrases.list(given, what)
   if type(given) == "string" then return { given } end
   if type(given) ~= "table" or getmetatable(given) then
-    errors.raise("%s takes a phrase or a list of phrases, not %s", what, given == nil and "nothing" or "a " .. type(given))
+    errors.raise(
+      "%s takes a phrase or a list of phrases, not %s",
+      what,
+      given == nil and "nothing" or "a " .. type(given)
+    )
   end
   local count = 0
   for key, phrase in pairs(given) do
@@ -41,7 +45,9 @@ end
 ---@return string rest
 function phrases.assignment(phrase)
   local name, rest = phrase:match "^%s*%[([^%]]+)%]%s*=(.*)$"
-  if not name then name, rest = phrase:match '^%s*([^%s=%["][^="]-)%s*=(.*)$' end
+  if not name then
+    name, rest = phrase:match '^%s*([^%s=%["][^="]-)%s*=(.*)$'
+  end
   if not name or rest:find "^=" or name:find "[<>!]$" then return nil, phrase end
   return name, rest:match "^%s*(.-)%s*$"
 end

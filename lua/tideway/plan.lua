@@ -48,7 +48,9 @@ function plan.add(node)
   declared = declared + 1
   node.id, node.where, node.inputs, node.outputs = declared, errors.where(), node.inputs or {}, {}
   local main = stream.new(node, node.schema or {})
-  for _, side in ipairs(node.sides or {}) do stream.new(node, side.schema, side) end
+  for _, side in ipairs(node.sides or {}) do
+    stream.new(node, side.schema, side)
+  end
   return main
 end
 
@@ -78,7 +80,11 @@ end
 ---@return tideway.Side
 function plan.errors_of(schema)
   local columns = names.copy(schema)
-  for _, added in ipairs { { "ErrorLine", types.BIGINT }, { "ErrorColumn", types.STRING }, { "ErrorReason", types.STRING } } do
+  for _, added in ipairs {
+    { "ErrorLine", types.BIGINT },
+    { "ErrorColumn", types.STRING },
+    { "ErrorReason", types.STRING },
+  } do
     local name, number = added[1], 1
     while names.search(columns, name) do -- the input may be an error file itself
       number = number + 1

@@ -1,9 +1,9 @@
 -- Turns the graph behind some destinations into a program: which columns to keep, what becomes of each output, and the
 -- stages in the order in which they run.
 --
--- A step takes its inputs one after the other, each to its end. A stage is a source and all that its rows can stream into
--- at that moment. Where they would reach an input that is not due yet, and no other source can go first, a fork has met
--- again, and a spool goes in to hold them.
+-- A step takes its inputs one after the other, each to its end. A stage is a source and all that its rows can stream
+-- into at that moment. Where they would reach an input that is not due yet, and no other source can go first, a fork
+-- has met again, and a spool goes in to hold them.
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local names = require "tideway.names"
@@ -47,7 +47,9 @@ local planner = {}
 
 local function new_vertex(node)
   local vertex = { node = node, inputs = {}, readers = {}, fates = {}, wanted = {}, live = {}, ended = 0 }
-  for i in ipairs(node.outputs) do vertex.readers[i], vertex.wanted[i] = {}, {} end
+  for i in ipairs(node.outputs) do
+    vertex.readers[i], vertex.wanted[i] = {}, {}
+  end
   return vertex
 end
 
@@ -58,7 +60,9 @@ local function gather(destinations)
     if not vertex_of[node] then
       vertex_of[node] = new_vertex(node)
       vertices[#vertices + 1] = vertex_of[node]
-      for _, input in ipairs(node.inputs) do pending[#pending + 1] = input.node end
+      for _, input in ipairs(node.inputs) do
+        pending[#pending + 1] = input.node
+      end
     end
   end
   table.sort(vertices, function(a, b) return a.node.id < b.node.id end)
@@ -103,7 +107,9 @@ end
 local function make_live(vertex, column)
   if vertex.live[column] then return end
   vertex.live[column] = true
-  for _, source in ipairs(vertex.node.sources and vertex.node.sources[column] or {}) do make_live(vertex, source) end
+  for _, source in ipairs(vertex.node.sources and vertex.node.sources[column] or {}) do
+    make_live(vertex, source)
+  end
 end
 
 -- Works back from the destinations.
@@ -117,7 +123,9 @@ local function prune(vertices, rejects)
         if vertex.wanted[k][column] then make_live(vertex, column) end
       end
     end
-    for _, column in ipairs(vertex.node.reads or {}) do make_live(vertex, column) end
+    for _, column in ipairs(vertex.node.reads or {}) do
+      make_live(vertex, column)
+    end
     for k, edge in ipairs(vertex.inputs) do
       for _, column in ipairs(vertex.node.inputs[k].schema) do
         edge.from.wanted[edge.output][column] = edge.from.wanted[edge.output][column] or vertex.live[column]
@@ -168,12 +176,14 @@ local function finish(vertex, actions)
         reader.ended = reader.ended + 1
         actions[#actions + 1] = { verb = "end_input", vertex = reader }
       end
-      if reader.ended == #reader.inputs and not reader.node.produces and not reader.finished then finish(reader, actions) end
+      if reader.ended == #reader.inputs and not reader.node.produces and not reader.finished then
+        finish(reader, actions)
+      end
     end
   end
 end
 
--- The next source: the first that needs no spool, or failing that the first. The rejects wait for all that may add to them.
+-- The next source: the first that needs no spool, or failing that the first. The rejects come when nothing else can.
 local function choose(vertices, rejects)
   local first
   for _, vertex in ipairs(vertices) do
@@ -193,7 +203,9 @@ function planner.program(destinations)
   local rejects = find_rejects(vertices)
   prune(vertices, rejects)
   for source in function() return choose(vertices, rejects) end do
-    for _, edge in ipairs(select(2, trace(source))) do insert_spool(vertices, edge) end
+    for _, edge in ipairs(select(2, trace(source))) do
+      insert_spool(vertices, edge)
+    end
     actions[#actions + 1] = { verb = "produce", vertex = source, routes = (trace(source)) }
     finish(source, actions)
   end

@@ -42,7 +42,11 @@ function Run:build_step(vertex)
   local builder, node = self.builder, vertex.node
   local step = builder.need(C.tw_run_add_step(self.c))
   step.input_count, step.output_count, step.keeps_faulty_rows = #node.inputs, #node.outputs, node.on_error == "null"
-  step.inputs = builder:array("tw_schema", node.inputs, function(input) return builder:schema(input.schema, vertex.live) end)
+  step.inputs = builder:array(
+    "tw_schema",
+    node.inputs,
+    function(input) return builder:schema(input.schema, vertex.live) end
+  )
   step.outputs = builder:array("tw_output", node.outputs, function(output, i)
     local explains = output.side and output.side.explains or false
     return { schema = builder:schema(output.schema, vertex.wanted[i]), fate = vertex.fates[i], explains = explains }
@@ -54,10 +58,14 @@ end
 function Run:build()
   local c, builder, vertices = self.c, self.builder, self.program.vertices
   c.threads, c.block_size = settings.threads(), settings.current.block_size
-  for _, vertex in ipairs(vertices) do self:build_step(vertex) end
+  for _, vertex in ipairs(vertices) do
+    self:build_step(vertex)
+  end
   local function name_list(items)
     local list = builder:zeroed("const char *", #items + 1)
-    for i, item in ipairs(items) do list[i] = builder:string(item.name) end
+    for i, item in ipairs(items) do
+      list[i] = builder:string(item.name)
+    end
     return list
   end
   c.step_names, c.origin_names = name_list(vertices), name_list(builder.origins)
@@ -70,7 +78,7 @@ function Run:perform(action, routes)
   local step = action.vertex.step
   if action.verb == "end_input" then return C.tw_step_end_input(step, self.builder.error) end
   if action.verb == "finish" then return C.tw_step_finish(step) or true end
-  return Driver.run(self.c, self.builder, routes or action.routes, function(rows, fraction)
+  return Driver.run(self.c, self.builder, assert(routes), function(rows, fraction)
     if watcher.progress then watcher.progress { label = action.vertex.name, rows = rows, fraction = fraction } end
   end)
 end
@@ -85,7 +93,9 @@ function Run:commit(vertices)
   for _, vertex in ipairs(vertices) do
     if not C.tw_step_publish(vertex.step, self.builder.error) then
       local fields = self:failure()
-      if published[1] then fields.message = fields.message .. "\nPublished before that: " .. table.concat(published, ", ") end
+      if published[1] then
+        fields.message = fields.message .. "\nPublished before that: " .. table.concat(published, ", ")
+      end
       errors.throw(fields)
     end
     published[#published + 1] = vertex.node.file
@@ -112,14 +122,16 @@ function Run:publish_rejects()
       errors.throw(self:failure())
     end
   end
-  for _, vertex in ipairs(self.program.vertices) do vertices[#vertices + 1] = vertex.only_rejects and vertex or nil end
+  for _, vertex in ipairs(self.program.vertices) do
+    vertices[#vertices + 1] = vertex.only_rejects and vertex or nil
+  end
   self:commit(vertices)
 end
 
 function Run:execute()
   self:build()
   for _, action in ipairs(self.program.actions) do
-    if not self:perform(action) then
+    if not self:perform(action, action.routes) then
       local fields = self:failure()
       if self.c.reject_count > self.c.reject_limit then self:publish_rejects() end
       errors.throw(fields)
@@ -136,7 +148,7 @@ function run.waiting()
   report.name_steps(program.vertices)
   local c = Builder.need(C.tw_run_new())
   local self = setmetatable({ c = c, builder = Builder.new(c.arena), program = program }, Run)
-  local ok, problem = pcall(self.execute, self)
+  local ok, problem = pcall(self.execute, self) ---@type boolean, any
   local result = report.of(program.vertices, ok, C.tw_clock() - started)
   self.builder:close(ok)
   C.tw_run_free(c)

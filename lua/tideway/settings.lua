@@ -22,7 +22,9 @@ function settings.set(given)
   for name, most in pairs { threads = C.TW_MOST_THREADS, block_size = LARGEST_BLOCK } do
     if (checked[name] or 0) > most then errors.raise("settings: %s can be %d at most", name, most) end
   end
-  for name, value in pairs(checked) do settings.current[name] = value end
+  for name, value in pairs(checked) do
+    settings.current[name] = value
+  end
   C.tw_cpu_use_portable(settings.current.portable)
 end
 

@@ -37,7 +37,9 @@ Stream.named, Destination.named = named, named
 ---@return { name: string, type: string }[]
 function Stream:columns()
   local columns = {}
-  for i, column in ipairs(self.schema) do columns[i] = { name = column.name, type = types.name(column.type) } end
+  for i, column in ipairs(self.schema) do
+    columns[i] = { name = column.name, type = types.name(column.type) }
+  end
   return columns
 end
 
@@ -51,7 +53,11 @@ local function side_output(self, name, methods)
   end
   if type(name) ~= "string" or name:find "^_" then return nil end
   if SIDE_NAMES[name] then
-    errors.raise("%s has no .%s. A side output is a field of the stream that its own step returned.", self.node.kind, name)
+    errors.raise(
+      "%s has no .%s. A side output is a field of the stream that its own step returned.",
+      self.node.kind,
+      name
+    )
   end
   errors.raise("there is no %s here. %s", errors.quote(name), names.advice(name, known, "steps and side outputs"))
 end
@@ -72,7 +78,10 @@ end
 
 function destination_metatable.__index(self, name)
   if catalog.methods[name] then
-    errors.raise("%s is a destination, so no step can follow it. Keep its stream in a variable and use that twice.", self.node.kind)
+    errors.raise(
+      "%s is a destination, so no step can follow it. Keep its stream in a variable and use that twice.",
+      self.node.kind
+    )
   end
   return Destination[name] or side_output(self, name, Destination)
 end
@@ -99,7 +108,11 @@ function stream.destination(node) return setmetatable({ node = node }, destinati
 function stream.check(what, value)
   if getmetatable(value) ~= stream_metatable then
     local found = getmetatable(value) == destination_metatable and "destination" or type(value)
-    errors.raise("%s must be a stream, such as tw.read_csv gives, not %s", what, value == nil and "nil" or "a " .. found)
+    errors.raise(
+      "%s must be a stream, such as tw.read_csv gives, not %s",
+      what,
+      value == nil and "nil" or "a " .. found
+    )
   end
   return value
 end

@@ -35,12 +35,25 @@ types.DATE, types.TIME, types.GUID = new(C.TW_DATE), new(C.TW_TIME), new(C.TW_GU
 types.TIMESTAMP, types.TIMESTAMPTZ = new(C.TW_TIMESTAMP), new(C.TW_TIMESTAMPTZ)
 
 local WORDS = {
-  "string", "bool", "int", "bigint", "double", "decimal", "date", "time", "timestamp", "timestamptz", "bytes", "guid",
+  "string",
+  "bool",
+  "int",
+  "bigint",
+  "double",
+  "decimal",
+  "date",
+  "time",
+  "timestamp",
+  "timestamptz",
+  "bytes",
+  "guid",
 }
 
 ---@type table<string, integer>
 local KINDS = {}
-for _, word in ipairs(WORDS) do KINDS[word] = C["TW_" .. word:upper()] end
+for _, word in ipairs(WORDS) do
+  KINDS[word] = C["TW_" .. word:upper()]
+end
 
 -- What other systems call our types.
 ---@type table<string, string>
@@ -57,7 +70,9 @@ for ours, theirs in pairs {
   bytes = "binary varbinary blob bytea",
   guid = "uuid uniqueidentifier",
 } do
-  for word in theirs:gmatch "%S+" do FOREIGN[word] = ours end
+  for word in theirs:gmatch "%S+" do
+    FOREIGN[word] = ours
+  end
 end
 
 ---@param text string
@@ -156,7 +171,9 @@ function types.parse(phrase)
   local declaration = { name = "", bracketed = name ~= nil, type = types.STRING, not_null = false, optional = false }
   rest = take_modifiers(name and " " .. rest or text, declaration)
   if name then
-    if rest ~= "" then declaration.type, declaration.pattern = types.parse_type(rest) end
+    if rest ~= "" then
+      declaration.type, declaration.pattern = types.parse_type(rest)
+    end
   else
     local before, word, arguments = split_last_word(rest)
     if rest:find "%([^)]*$" and before ~= "" then errors.raise("in %s, the ( is not closed", errors.quote(phrase)) end

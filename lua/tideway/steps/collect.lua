@@ -18,10 +18,14 @@ function Stream:collect()
     build = function(step, builder) return C.tw_idle_init(step, true, builder.error) end,
     take_turn = function(call)
       local before, count = #rows, call.input.rows.count
-      for i = 1, count do rows[before + i] = {} end
+      for i = 1, count do
+        rows[before + i] = {}
+      end
       for c, column in ipairs(self.schema) do
         local cells = values.to_lua(call.work, column.type, call.input.columns[c - 1], call.input.rows)
-        for i = 1, count do rows[before + i][column.name] = cells[i] end
+        for i = 1, count do
+          rows[before + i][column.name] = cells[i]
+        end
       end
     end,
   }

@@ -19,7 +19,9 @@ function Stream:convert(columns, given)
   local typing = Typing.by_name("convert", self.schema, columns)
   if #typing.raw > #self.schema then errors.raise "convert: only the columns of a source can be optional" end
   local reads = {}
-  for place in pairs(typing.declared) do reads[#reads + 1] = self.schema[place] end
+  for place in pairs(typing.declared) do
+    reads[#reads + 1] = self.schema[place]
+  end
   return plan.add {
     kind = "convert",
     inputs = { self },

@@ -34,12 +34,17 @@ local REPEATS = { fail = C.TW_REPEATS_FAIL, first = C.TW_REPEATS_FIRST, last = C
 ---@return { place: integer, name: string }[]
 local function columns_to_add(reference, reference_key, add)
   local picks, is_key = {}, {}
-  for _, part in ipairs(reference_key) do is_key[part.place] = true end
+  for _, part in ipairs(reference_key) do
+    is_key[part.place] = true
+  end
   for _, phrase in ipairs(add or { "*" }) do
     local new_name, old = phrases.assignment(phrase)
     local name, bracketed = phrases.name(old)
-    for _, place in ipairs((names.match(reference, name, "lookup", { literal = bracketed, place = "the reference" }))) do
-      if name ~= "*" or not is_key[place] then picks[#picks + 1] = { place = place, name = new_name or reference[place].name } end
+    local places = names.match(reference, name, "lookup", { literal = bracketed, place = "the reference" })
+    for _, place in ipairs(places) do
+      if name ~= "*" or not is_key[place] then
+        picks[#picks + 1] = { place = place, name = new_name or reference[place].name }
+      end
     end
   end
   return picks
@@ -53,11 +58,17 @@ function Stream:lookup(reference, given)
   stream.check("lookup: the reference", reference)
   local checked = options.check("lookup", OPTIONS, given)
   local key, reference_key = keys.pair("lookup", self.schema, reference.schema, "the reference", checked)
-  local picks, schema, sources = columns_to_add(reference.schema, reference_key, checked.add), names.copy(self.schema), {}
+  local picks, schema, sources =
+    columns_to_add(reference.schema, reference_key, checked.add), names.copy(self.schema), {}
   for _, pick in ipairs(picks) do
     local source = reference.schema[pick.place]
     local column = { name = pick.name, type = source.type, looks = source.looks }
-    names.append_distinct(schema, column, "lookup", ('Give it another name, as in add = "Other = %s".'):format(source.name))
+    names.append_distinct(
+      schema,
+      column,
+      "lookup",
+      ('Give it another name, as in add = "Other = %s".'):format(source.name)
+    )
     sources[column] = { source }
   end
   return plan.add {
@@ -70,7 +81,9 @@ function Stream:lookup(reference, given)
     feeds = function(input) return input == 2 end,
     build = function(step, builder, live)
       local stored = {}
-      for column, source in pairs(sources) do stored[source[1]] = stored[source[1]] or live[column] end
+      for column, source in pairs(sources) do
+        stored[source[1]] = stored[source[1]] or live[column]
+      end
       local fields = {
         key = keys.build(builder, key),
         reference_key = keys.build(builder, reference_key),

@@ -26,7 +26,11 @@ local function project(kind, input, picks)
     schema = schema,
     sources = sources,
     build = function(step, builder)
-      return C.tw_project_init(step, builder:array("uint32_t", picks, function(pick) return pick.place - 1 end), builder.error)
+      return C.tw_project_init(
+        step,
+        builder:array("uint32_t", picks, function(pick) return pick.place - 1 end),
+        builder.error
+      )
     end,
   }
 end
@@ -43,7 +47,9 @@ function Stream:select(columns)
   local picks = {}
   for _, phrase in ipairs(phrases.list(columns, "select")) do
     local new_name, old = phrases.assignment(phrase)
-    for _, place in ipairs(matching(self, old, "select")) do picks[#picks + 1] = { place = place, name = new_name } end
+    for _, place in ipairs(matching(self, old, "select")) do
+      picks[#picks + 1] = { place = place, name = new_name }
+    end
   end
   return project("select", self, picks)
 end
@@ -54,9 +60,13 @@ end
 function Stream:drop(columns)
   local dropped, picks = {}, {}
   for _, phrase in ipairs(phrases.list(columns, "drop")) do
-    for _, place in ipairs(matching(self, phrase, "drop")) do dropped[place] = true end
+    for _, place in ipairs(matching(self, phrase, "drop")) do
+      dropped[place] = true
+    end
   end
-  for place in ipairs(self.schema) do picks[#picks + 1] = not dropped[place] and { place = place } or nil end
+  for place in ipairs(self.schema) do
+    picks[#picks + 1] = not dropped[place] and { place = place } or nil
+  end
   return project("drop", self, picks)
 end
 
@@ -65,7 +75,9 @@ end
 ---@return tideway.Stream
 function Stream:rename(renames)
   local picks = {}
-  for place in ipairs(self.schema) do picks[place] = { place = place } end
+  for place in ipairs(self.schema) do
+    picks[place] = { place = place }
+  end
   for _, phrase in ipairs(phrases.list(renames, "rename")) do
     local new_name, old = phrases.assignment(phrase)
     if not new_name then errors.raise('rename: write "New = Old", not %s', errors.quote(phrase)) end

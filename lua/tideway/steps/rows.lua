@@ -16,12 +16,14 @@ local OPTIONS = { on_error = options.ON_ERROR }
 -- The cells as text, by column, copied now so that later changes to the rows do not show.
 local function cells_of(schema, rows)
   local cells = {}
-  for c in ipairs(schema) do cells[c] = {} end
+  for c in ipairs(schema) do
+    cells[c] = {}
+  end
   for r = 1, table.maxn(rows) do
     for key, value in pairs(options.value("rows: row " .. r, "table", rows[r])) do
       local c = type(key) == "string" and names.find(schema, key, "rows") or key
       if not cells[c] then errors.raise("rows: row %d has more values than the %d columns", r, #schema) end
-      local text = values.to_text(value, schema[c].type)
+      local text = values.to_text(value) --[[@as string]]
       if C.tw_utf8_valid_size(text, #text) ~= #text then
         errors.raise("rows: row %d, column %s: the text is not valid UTF-8", r, schema[c].name)
       end
@@ -52,7 +54,11 @@ function tw.rows(columns, rows, given)
         local texts, nulls = builder:zeroed("tw_text", count), builder:zeroed("uint8_t", count)
         for r = 1, count do
           local text = column[r]
-          if text then texts[r - 1].bytes, texts[r - 1].size = builder:string(text), #text else nulls[r - 1] = 1 end
+          if text then
+            texts[r - 1].bytes, texts[r - 1].size = builder:string(text), #text
+          else
+            nulls[r - 1] = 1
+          end
         end
         vectors[c - 1].texts, vectors[c - 1].nulls = texts, nulls
       end
