@@ -53,7 +53,7 @@ bench: all
 include-flags:
 	@pkg-config --cflags $(PACKAGES)
 
-product: $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/declarations.lua
+product: $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/cli/argparse.lua $(MODULES)/declarations.lua
 	@:
 
 $(COMMAND): core/launcher.c
@@ -81,11 +81,17 @@ $(BUILD)/objects/%.cc.o: %.cc
 	@echo "  CXX  $<"
 	@$(CXX) -std=c++17 -fno-exceptions $(COMMON) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-$(MODULES)/%.lua: lua/tideway/%.lua
-	@install -D -m 644 $< $@
+# Parsing Lua would be a third of a small job's time, so modules are installed as bytecode, argparse among them.
+precompile = mkdir -p $(@D) && luajit scripts/precompile.lua $(1) $(patsubst $(MODULES)/%,%,$@) > $@
 
-$(MODULES)/adapters/%.lua: adapters/%.lua
-	@install -D -m 644 $< $@
+$(MODULES)/%.lua: lua/tideway/%.lua scripts/precompile.lua
+	@$(call precompile,$<)
+
+$(MODULES)/adapters/%.lua: adapters/%.lua scripts/precompile.lua
+	@$(call precompile,$<)
+
+$(MODULES)/cli/argparse.lua: scripts/precompile.lua
+	@$(call precompile,$$(luajit -e 'print(assert(package.searchpath("argparse", package.path)))'))
 
 # The marked parts of the headers, for ffi.cdef. The preprocessor puts them in an order that declares before it uses.
 $(MODULES)/declarations.lua: $(HEADERS)

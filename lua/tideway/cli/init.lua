@@ -1,5 +1,5 @@
 -- The command line. Each command is one file in this folder and one name in the list below.
-local argparse = require "argparse"
+local argparse = require "tideway.cli.argparse" -- the system's argparse, which the build compiles
 
 local cli = {}
 

@@ -52,8 +52,8 @@ function script.run(path, prepare)
     local chunk, problem = loadfile(path)
     if not chunk then error(problem, 0) end
     -- Our own modules stay first, so that a script named tideway.lua does not stand in for them.
-    package.path = search_path(OWN_FOLDER:match "^(.*)/tideway/$") .. search_path(path:match "^(.*)/" or ".")
-      .. package.path
+    local modules = assert(package.searchpath("tideway.errors", package.path)):match "^(.*)/tideway/"
+    package.path = search_path(modules) .. search_path(path:match "^(.*)/" or ".") .. package.path
     prepare()
     chunk()
     require("tideway.run").assert_nothing_waiting()
