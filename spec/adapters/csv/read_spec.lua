@@ -102,6 +102,21 @@ describe("read_csv", function()
     assert.equal('a,b\n"1,5",x;y\n', copy('a;b\n1,5;"x;y"\n', '{ delimiter = ";" }'))
   end)
 
+  it("takes another quote, or none", function()
+    assert.equal('a,b\n"x,y",z\n', copy("a,b\n'x,y',z\n", [[{ quote = "'" }]]))
+    assert.equal('a,b\n"""x","y"""\n', copy('a,b\n"x,y"\n', "{ quote = false }"))
+  end)
+
+  it("skips title lines, which still count in messages", function()
+    assert.equal("a\n1\n", copy('Sales, "May\n\na\n1\n', "{ skip = 2 }"))
+    refuses("Sales\na\nx\n", '{ skip = 1, columns = "a int" }', "line 3")
+  end)
+
+  it("pads short rows with ragged = true, but does not cut long ones", function()
+    assert.equal("a,b,c\n1,,\n", copy("a,b,c\n1\n", "{ ragged = true }"))
+    refuses("a,b\n1,2,3\n", "{ ragged = true }", "line 2")
+  end)
+
   it("names fields by position with header = false", function()
     assert.equal("a,b\n1,x\n2,y\n", copy("01,x\n2,y\n", '{ header = false, columns = { "a int", "b string" } }'))
   end)

@@ -21,6 +21,13 @@ describe("write_csv", function()
     assert.equal("1\n", folder:succeeds 'tw.rows("a int", { { 1 } }):write_csv("-", { header = false }); tw.run()')
   end)
 
+  it("takes a quote, a line end and a word for NULL, which it keeps apart from the same text", function()
+    assert.equal("a\r\nNA\r\n'NA'\r\n'x,y'\r\n", folder:succeeds [[
+      local rows = tw.rows("a string", { {}, { "NA" }, { "x,y" } })
+      rows:write_csv("-", { quote = "'", line_end = "\r\n", null = "NA" })
+      tw.run()]])
+  end)
+
   it("replaces the file that it reads", function()
     folder:write("data.csv", "a\n1\n2\n")
     folder:succeeds 'tw.read_csv("data.csv", { columns = "a int" }):derive("a = a * 2"):write_csv "data.csv"; tw.run()'

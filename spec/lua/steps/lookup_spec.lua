@@ -55,6 +55,11 @@ describe("lookup", function()
       output('n,k\n1,\n2,""\n', 'k,v\n,a\n,b\n"",c\n', '{ on = "k", add = "v", unmatched = "keep" }'))
   end)
 
+  it("matches NULL with NULL on request", function()
+    assert.equal('n,k,v\n1,,a\n2,"",b\n',
+      output('n,k\n1,\n2,""\n', 'k,v\n,a\n"",b\n', '{ on = "k", nulls_match = true }'))
+  end)
+
   it("works against an empty reference", function()
     assert.equal("k,v\na,\n", output("k\na\n", "k,v\n", '{ on = "k", add = "v", unmatched = "keep" }'))
   end)
