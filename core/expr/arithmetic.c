@@ -10,9 +10,9 @@
 
 enum { LEAST_QUOTIENT_SCALE = 6 };
 
-static bool fail_arithmetic(const tw_call *call, uint32_t row, bool by_zero) {
-  if (by_zero) return tw_call_fail(call, row, 1, "division by zero");
-  return tw_call_fail(call, row, call->node->arguments[0]->is_constant, call->node->reason);
+static bool fail_arithmetic(const tw_kernel_call *call, uint32_t row, bool by_zero) {
+  if (by_zero) return tw_kernel_fail(call, row, 1, "division by zero");
+  return tw_kernel_fail(call, row, call->node->arguments[0]->is_constant, call->node->reason);
 }
 
 static bool divides(tw_operator op) { return op == TW_DIVIDE || op == TW_REMAINDER; }
@@ -37,7 +37,7 @@ static bool divides(tw_operator op) { return op == TW_DIVIDE || op == TW_REMAIND
 DEFINE_CALCULATE(calculate_narrow, int64_t)
 DEFINE_CALCULATE(calculate_wide, tw_int128)
 
-TW_INLINE bool each_narrow(const tw_call *call, tw_operator op) {
+TW_INLINE bool each_narrow(const tw_kernel_call *call, tw_operator op) {
   tw_operand left = call->arguments[0], right = call->arguments[1];
   tw_rows rows = call->rows;
   tw_range range = tw_dt_range(call->node->type);
@@ -52,7 +52,7 @@ TW_INLINE bool each_narrow(const tw_call *call, tw_operator op) {
   return true;
 }
 
-TW_INLINE bool each_wide(const tw_call *call, tw_operator op) {
+TW_INLINE bool each_wide(const tw_kernel_call *call, tw_operator op) {
   tw_operand left = call->arguments[0], right = call->arguments[1];
   tw_rows rows = call->rows;
   tw_range range = tw_dt_range(call->node->type);
@@ -66,7 +66,7 @@ TW_INLINE bool each_wide(const tw_call *call, tw_operator op) {
   return true;
 }
 
-TW_INLINE bool each_float(const tw_call *call, tw_operator op) {
+TW_INLINE bool each_float(const tw_kernel_call *call, tw_operator op) {
   tw_operand left = call->arguments[0], right = call->arguments[1];
   tw_rows rows = call->rows;
   bool is_single = call->node->type.id == DT_R4;
@@ -83,7 +83,7 @@ TW_INLINE bool each_float(const tw_call *call, tw_operator op) {
 
 /* Gives each operator loops of its own. */
 #define DEFINE_KERNEL(name, op)                                                           \
-  static bool name(const tw_call *call) {                                                 \
+  static bool name(const tw_kernel_call *call) {                                          \
     if ((op) >= TW_ADD && tw_node_is(call->node, TW_FLOATS)) return each_float(call, op); \
     return tw_node_is_wide(call->node) ? each_wide(call, op) : each_narrow(call, op);     \
   }
@@ -101,7 +101,7 @@ static tw_kernel *const kernels[TW_OPERATOR_COUNT] = {
     [TW_REMAINDER] = modulo, [TW_BIT_AND] = bit_and,   [TW_BIT_OR] = bit_or,     [TW_BIT_XOR] = bit_xor};
 
 /* Quantity times price: two narrow factors, and a wide product that cannot overflow. */
-static bool multiply_into_wide(const tw_call *call) {
+static bool multiply_into_wide(const tw_kernel_call *call) {
   tw_operand left = call->arguments[0], right = call->arguments[1];
   tw_rows rows = call->rows;
   tw_int128 *results = tw_wides(call->result);
@@ -109,7 +109,7 @@ static bool multiply_into_wide(const tw_call *call) {
   return true;
 }
 
-TW_INLINE bool each_scaled(const tw_call *call, tw_operator op) {
+TW_INLINE bool each_scaled(const tw_kernel_call *call, tw_operator op) {
   const tw_node *node = call->node, *first = node->arguments[0], *second = node->arguments[1];
   tw_operand left = call->arguments[0], right = call->arguments[1];
   bool left_is_wide = tw_node_is_wide(first), right_is_wide = tw_node_is_wide(second), is_wide = tw_node_is_wide(node);
@@ -124,8 +124,8 @@ TW_INLINE bool each_scaled(const tw_call *call, tw_operator op) {
   return true;
 }
 
-static bool multiply_decimals(const tw_call *call) { return each_scaled(call, TW_MULTIPLY); }
-static bool divide_decimals(const tw_call *call) { return each_scaled(call, TW_DIVIDE); }
+static bool multiply_decimals(const tw_kernel_call *call) { return each_scaled(call, TW_MULTIPLY); }
+static bool divide_decimals(const tw_kernel_call *call) { return each_scaled(call, TW_DIVIDE); }
 
 static tw_node *build(tw_compiler *compiler, tw_dt type, tw_kernel *kernel, tw_node *left, tw_node *right,
                       bool can_fail) {

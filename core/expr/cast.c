@@ -8,7 +8,7 @@
 #include "core/expr/operator.h"
 #include "core/value/decimal.h"
 
-static bool pass_on(const tw_call *call) {
+static bool pass_on(const tw_kernel_call *call) {
   *call->result = call->arguments[0].vector;
   return true;
 }
@@ -20,7 +20,7 @@ tw_node *tw_relabel(tw_compiler *compiler, tw_node *operand, tw_dt type) {
 }
 
 /* For a type that holds every value of the operand's. */
-static bool widen_exact(const tw_call *call) {
+static bool widen_exact(const tw_kernel_call *call) {
   const tw_node *node = call->node, *from = node->arguments[0];
   tw_operand operand = call->arguments[0];
   tw_rows rows = call->rows;
@@ -31,7 +31,7 @@ static bool widen_exact(const tw_call *call) {
   return true;
 }
 
-static bool to_exact(const tw_call *call) {
+static bool to_exact(const tw_kernel_call *call) {
   const tw_node *node = call->node, *from = node->arguments[0];
   tw_operand operand = call->arguments[0];
   tw_range range = tw_dt_range(node->type);
@@ -49,12 +49,13 @@ static bool to_exact(const tw_call *call) {
       fits = from_scale == scale || tw_decimal_rescale(units, from_scale, scale, rounding, &units);
     }
     tw_set_units(call->result->values, to_wide, row, units);
-    if ((!fits || units < range.least || units > range.most) && !tw_call_fail(call, row, 0, node->reason)) return false;
+    if ((!fits || units < range.least || units > range.most) && !tw_kernel_fail(call, row, 0, node->reason))
+      return false;
   }
   return true;
 }
 
-static bool exact_to_double(const tw_call *call) {
+static bool exact_to_double(const tw_kernel_call *call) {
   const tw_node *from = call->node->arguments[0];
   tw_operand operand = call->arguments[0];
   tw_rows rows = call->rows;
@@ -67,11 +68,11 @@ static bool exact_to_double(const tw_call *call) {
   return true;
 }
 
-static bool double_to_single(const tw_call *call) {
+static bool double_to_single(const tw_kernel_call *call) {
   TW_EACH_ROW (row, call->rows) {
     float single = (float)tw_double_at(call->arguments[0], row);
     call->result->doubles[row] = single;
-    if (!isfinite(single) && !tw_call_fail(call, row, 0, call->node->reason)) return false;
+    if (!isfinite(single) && !tw_kernel_fail(call, row, 0, call->node->reason)) return false;
   }
   return true;
 }
@@ -87,7 +88,7 @@ static double with_fewest_digits(double single) {
   return single;
 }
 
-static bool single_as_written(const tw_call *call) {
+static bool single_as_written(const tw_kernel_call *call) {
   TW_EACH_ROW (row, call->rows) call->result->doubles[row] = with_fewest_digits(tw_double_at(call->arguments[0], row));
   return true;
 }

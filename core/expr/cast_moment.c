@@ -39,7 +39,7 @@ TW_INLINE tw_zoned moment_at(tw_operand operand, tw_kind kind, int64_t today, ui
   }
 }
 
-static bool convert_moments(const tw_call *call) {
+static bool convert_moments(const tw_kernel_call *call) {
   const limits limit = *(const limits *)call->node->prepared;
   tw_kind from = tw_dts[call->node->arguments[0]->type.id].kind, to = tw_dts[call->node->type.id].kind;
   tw_operand operand = call->arguments[0];
@@ -49,7 +49,7 @@ static bool convert_moments(const tw_call *call) {
     tw_zoned moment = moment_at(operand, from, limit.today, row);
     bool outside = moment.utc < limit.earliest || moment.utc >= (TW_LAST_DAY + 1) * TW_TICKS_PER_DAY;
     if (TW_UNLIKELY(outside || (limit.step > 1 && moment.utc % limit.step))) {
-      if (!tw_call_fail(call, row, 0, outside ? call->node->reason : limit.too_fine)) return false;
+      if (!tw_kernel_fail(call, row, 0, outside ? call->node->reason : limit.too_fine)) return false;
       continue;
     }
     switch (to) {

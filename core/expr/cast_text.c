@@ -9,7 +9,7 @@
 #include "core/expr/text.h"
 #include "core/value/convert.h"
 
-static bool run_conversion(const tw_call *call) {
+static bool run_conversion(const tw_kernel_call *call) {
   return tw_convert(call->node->prepared, call->work, &call->arguments[0].vector, call->rows, call->result);
 }
 
@@ -45,7 +45,7 @@ static size_t skip_to_digits(tw_text text) {
 
 static bool ends_at(tw_text text, size_t at) { return skip(text, at, ' ', ' ') == text.size; }
 
-static bool cut_surplus_decimals(const tw_call *call) {
+static bool cut_surplus_decimals(const tw_kernel_call *call) {
   size_t scale = *(const uint8_t *)call->node->prepared;
   TW_EACH_ROW (row, call->rows) {
     tw_text text = tw_text_at(call->arguments[0], row);
@@ -62,7 +62,7 @@ static bool cut_surplus_decimals(const tw_call *call) {
   return true;
 }
 
-static bool integers_to_bits(const tw_call *call) {
+static bool integers_to_bits(const tw_kernel_call *call) {
   TW_EACH_ROW (row, call->rows) {
     tw_text text = tw_text_at(call->arguments[0], row);
     size_t start = skip_to_digits(text), end = skip(text, start, '0', '9');
@@ -102,7 +102,7 @@ tw_node *tw_read_text(tw_compiler *compiler, tw_node *operand, tw_dt type) {
 
 enum { WHOLE_TIMESTAMP = sizeof "2024-03-09 08:00:00" - 1, TIMESTAMP_WITH_NANOSECONDS = WHOLE_TIMESTAMP + 10 };
 
-static bool pad_to_nanoseconds(const tw_call *call) {
+static bool pad_to_nanoseconds(const tw_kernel_call *call) {
   TW_EACH_ROW (row, call->rows) {
     tw_text text = tw_text_at(call->arguments[0], row);
     if (text.size > WHOLE_TIMESTAMP) {
@@ -116,7 +116,7 @@ static bool pad_to_nanoseconds(const tw_call *call) {
   return true;
 }
 
-static bool capitals_in_braces(const tw_call *call) {
+static bool capitals_in_braces(const tw_kernel_call *call) {
   char *end = tw_text_room(call, tw_total_size(call->arguments[0], call->rows) + 2 * (size_t)call->rows.count);
   if (!end) return false;
   TW_EACH_ROW (row, call->rows) {
@@ -165,7 +165,7 @@ bool tw_code_page_exists(uint32_t code_page) {
   return converter != NULL;
 }
 
-static bool fit_code_page(const tw_call *call) {
+static bool fit_code_page(const tw_kernel_call *call) {
   tw_dt type = call->node->type;
   UConverter *converter = open_code_page(type.code_page);
   if (!converter) return false;
@@ -176,16 +176,16 @@ static bool fit_code_page(const tw_call *call) {
     if (!tw_text_is_ascii(text))
       text.size = (size_t)ucnv_fromAlgorithmic(converter, UCNV_UTF8, NULL, 0, text.bytes, (int32_t)text.size, &status);
     if (U_FAILURE(status) && status != U_BUFFER_OVERFLOW_ERROR)
-      fine &= tw_call_fail(call, row, 0,
-                           "has a character that the code page lacks; cast to DT_WSTR, or to code page 65001");
+      fine &= tw_kernel_fail(call, row, 0,
+                             "has a character that the code page lacks; cast to DT_WSTR, or to code page 65001");
     else if (type.length && text.size > type.length)
-      fine &= tw_call_fail(call, row, 0, call->node->reason);
+      fine &= tw_kernel_fail(call, row, 0, call->node->reason);
   }
   ucnv_close(converter);
   return fine;
 }
 
-static bool fit_length(const tw_call *call) {
+static bool fit_length(const tw_kernel_call *call) {
   tw_operand operand = call->arguments[0];
   tw_rows rows = call->rows;
   tw_text *results = call->result->texts;
@@ -194,7 +194,7 @@ static bool fit_length(const tw_call *call) {
   TW_EACH_ROW (row, rows) {
     tw_text text = results[row] = tw_text_at(operand, row);
     if (TW_LIKELY(text.size <= length) || (!is_binary && tw_size_of_characters(text, length) == text.size)) continue;
-    if (!tw_call_fail(call, row, 0, call->node->reason)) return false;
+    if (!tw_kernel_fail(call, row, 0, call->node->reason)) return false;
   }
   return true;
 }

@@ -31,7 +31,7 @@ TW_INLINE int64_t utc_at(tw_operand from, uint32_t row) { return from.vector.zon
 #define EQUAL(a, b) ((a) == (b))
 #define LESS(a, b) ((a) < (b))
 #define DEFINE_KERNEL(name, value_at, equal, less)                                                       \
-  static bool name(const tw_call *call) {                                                                \
+  static bool name(const tw_kernel_call *call) {                                                         \
     relation wanted = *(const relation *)call->node->prepared;                                           \
     tw_operand left = call->arguments[wanted.swapped], right = call->arguments[!wanted.swapped];         \
     tw_rows rows = call->rows;                                                                           \
@@ -49,7 +49,7 @@ DEFINE_KERNEL(compare_zoned, utc_at, EQUAL, LESS)
 DEFINE_KERNEL(compare_texts, tw_text_at, texts_equal, text_less)
 
 /* For decimals that no one type of 38 digits can hold. */
-static bool compare_across_scales(const tw_call *call) {
+static bool compare_across_scales(const tw_kernel_call *call) {
   const relation *wanted = call->node->prepared;
   const tw_node *left = call->node->arguments[0], *right = call->node->arguments[1];
   bool left_is_wide = tw_node_is_wide(left), right_is_wide = tw_node_is_wide(right);

@@ -2,7 +2,7 @@
 #include "core/expr/operator.h"
 #include "core/expr/text.h"
 
-TW_INLINE void join_rows(const tw_call *call, uint32_t count, char *end) {
+TW_INLINE void join_rows(const tw_kernel_call *call, uint32_t count, char *end) {
   const tw_operand *parts = call->arguments;
   tw_rows rows = call->rows;
   tw_text *results = call->result->texts;
@@ -17,7 +17,7 @@ TW_INLINE void join_rows(const tw_call *call, uint32_t count, char *end) {
   }
 }
 
-static bool join(const tw_call *call) {
+static bool join(const tw_kernel_call *call) {
   uint32_t count = call->node->count;
   size_t total = 0;
   for (uint32_t i = 0; i < count; i++) total += tw_total_size(call->arguments[i], call->rows);

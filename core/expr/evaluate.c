@@ -7,7 +7,7 @@
 
 enum { STEPS_BETWEEN_RELEASES = 16, WIDEST = 16 };
 
-bool tw_call_fail(const tw_call *call, uint32_t row, uint32_t argument, const char *reason) {
+bool tw_kernel_fail(const tw_kernel_call *call, uint32_t row, uint32_t argument, const char *reason) {
   const tw_operand *blamed = &call->arguments[argument];
   tw_type type = tw_dt_held_as(call->node->arguments[argument]->type);
   tw_text value = tw_value_as_text(call->work->arena, type, &blamed->vector, row & blamed->mask);
@@ -19,7 +19,7 @@ void tw_release_since(tw_work *work, tw_arena_mark mark) {
 }
 
 /* Makes the result NULL wherever an argument is, and takes those rows out of the call. */
-static bool strip_nulls(tw_call *call) {
+static bool strip_nulls(tw_kernel_call *call) {
   tw_work *work = call->work;
   for (uint32_t i = 0; i < call->node->count; i++) {
     const uint8_t *nulls = call->arguments[i].vector.nulls;
@@ -38,7 +38,7 @@ static bool strip_nulls(tw_call *call) {
 /* `value` holds the first argument, if the node has a spine, and then the result. */
 static bool run(const tw_node *node, tw_work *work, const tw_vector *columns, tw_rows rows, tw_operand *value) {
   tw_vector result = {0};
-  tw_call call = {.node = node, .work = work, .columns = columns, .rows = rows, .result = &result};
+  tw_kernel_call call = {.node = node, .work = work, .columns = columns, .rows = rows, .result = &result};
   if (node->spine) {
     tw_operand *arguments = TW_TAKE_ARRAY(work->arena, tw_operand, node->count);
     if (!arguments) return false;

@@ -2,7 +2,7 @@
 #include "core/expr/function.h"
 #include "core/value/calendar.h"
 
-static bool year(const tw_call *call) {
+static bool year(const tw_kernel_call *call) {
   tw_operand days = call->arguments[0];
   tw_rows rows = call->rows;
   int64_t *results = call->result->integers;

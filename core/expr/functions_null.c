@@ -1,7 +1,7 @@
 /* Functions that look at NULLs, where all others pass them on. */
 #include "core/expr/function.h"
 
-static bool is_null(const tw_call *call) {
+static bool is_null(const tw_kernel_call *call) {
   if (!tw_vector_new(call->work, (tw_type){.kind = TW_BOOL}, call->result)) return false;
   tw_operand operand = call->arguments[0];
   tw_rows rows = call->rows;

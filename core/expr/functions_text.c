@@ -28,7 +28,7 @@ static char *upper_unicode(char *to, tw_text text) {
   return to + size;
 }
 
-static bool upper(const tw_call *call) {
+static bool upper(const tw_kernel_call *call) {
   tw_operand texts = call->arguments[0];
   tw_rows rows = call->rows;
   tw_text *results = call->result->texts;
@@ -44,7 +44,7 @@ static bool upper(const tw_call *call) {
   return true;
 }
 
-static bool left(const tw_call *call) {
+static bool left(const tw_kernel_call *call) {
   tw_operand texts = call->arguments[0], counts = call->arguments[1];
   tw_rows rows = call->rows;
   tw_text *results = call->result->texts;
@@ -52,7 +52,8 @@ static bool left(const tw_call *call) {
     tw_text text = tw_text_at(texts, row);
     int64_t count = tw_integer_at(counts, row);
     results[row] = (tw_text){text.bytes, tw_size_of_characters(text, (size_t)count)};
-    if (TW_UNLIKELY(count < 0) && !tw_call_fail(call, row, 1, "a count of characters cannot be negative")) return false;
+    if (TW_UNLIKELY(count < 0) && !tw_kernel_fail(call, row, 1, "a count of characters cannot be negative"))
+      return false;
   }
   return true;
 }

@@ -3,7 +3,7 @@
 #include "core/expr/cast.h"
 #include "core/expr/operator.h"
 
-static bool invert(const tw_call *call) {
+static bool invert(const tw_kernel_call *call) {
   tw_operand operand = call->arguments[0];
   tw_rows rows = call->rows;
   int64_t *results = call->result->integers;
@@ -19,14 +19,14 @@ tw_node *tw_not(tw_compiler *compiler, tw_node *operand) {
 }
 
 /* Makes a result with no NULLs yet, and returns room for `lists` selections. */
-static uint32_t *begin(const tw_call *call, size_t lists) {
+static uint32_t *begin(const tw_kernel_call *call, size_t lists) {
   bool made = tw_vector_new(call->work, tw_dt_held_as(call->node->type), call->result) &&
               tw_vector_own_nulls(call->work, call->result, NULL);
   return made ? TW_TAKE_ARRAY(call->work->arena, uint32_t, lists * call->rows.count) : NULL;
 }
 
 /* `decisive` is the value that settles a row: TRUE for ||, FALSE for &&. */
-static bool connect(const tw_call *call, int64_t decisive) {
+static bool connect(const tw_kernel_call *call, int64_t decisive) {
   uint32_t *undecided = begin(call, 1);
   if (!undecided) return false;
   int64_t *results = call->result->integers;
@@ -54,8 +54,8 @@ static bool connect(const tw_call *call, int64_t decisive) {
   return true;
 }
 
-static bool any_of(const tw_call *call) { return connect(call, 1); }
-static bool all_of(const tw_call *call) { return connect(call, 0); }
+static bool any_of(const tw_kernel_call *call) { return connect(call, 1); }
+static bool all_of(const tw_kernel_call *call) { return connect(call, 0); }
 
 static tw_node *lazy_node(tw_compiler *compiler, tw_dt type, tw_kernel *kernel, tw_node *const *operands,
                           uint32_t count) {
@@ -69,7 +69,7 @@ tw_node *tw_connective(tw_compiler *compiler, tw_operator op, tw_node *const *op
 }
 
 /* Gives `rows` the values of one argument. */
-static bool take_branch(const tw_call *call, uint32_t argument, tw_rows rows, bool *any_null) {
+static bool take_branch(const tw_kernel_call *call, uint32_t argument, tw_rows rows, bool *any_null) {
   if (!rows.count) return true;
   tw_arena_mark mark = tw_arena_here(call->work->arena);
   tw_operand evaluated;
@@ -88,7 +88,7 @@ static bool take_branch(const tw_call *call, uint32_t argument, tw_rows rows, bo
   return true;
 }
 
-static bool choose(const tw_call *call) {
+static bool choose(const tw_kernel_call *call) {
   uint32_t *taken = begin(call, 2);
   if (!taken) return false;
   uint32_t *undecided = taken + call->rows.count, last = call->node->count - 1;

@@ -28,10 +28,10 @@ typedef struct {
   tw_rows rows;
   const tw_operand *arguments;
   tw_vector *result;
-} tw_call;
+} tw_kernel_call;
 
 /* Returns false only when memory runs out. Copy operands, rows and the result's array to locals before the loop. */
-typedef bool tw_kernel(const tw_call *call);
+typedef bool tw_kernel(const tw_kernel_call *call);
 
 typedef enum {
   TW_STRICT, /* NULL in, NULL out: `rows` has no NULL argument, and `result` is ready to be filled */
@@ -59,7 +59,8 @@ TW_INLINE void tw_set_units(void *values, bool is_wide, uint32_t row, tw_int128 
 
 bool tw_node_evaluate(const tw_node *node, tw_work *work, const tw_vector *columns, tw_rows rows, tw_operand *result);
 /* Fails a row, and blames the value of one argument. */
-__attribute__((cold)) bool tw_call_fail(const tw_call *call, uint32_t row, uint32_t argument, const char *reason);
+__attribute__((cold)) bool tw_kernel_fail(const tw_kernel_call *call, uint32_t row, uint32_t argument,
+                                          const char *reason);
 /* Gives back the memory taken since `mark`, unless a fault may point into it. */
 void tw_release_since(tw_work *work, tw_arena_mark mark);
 

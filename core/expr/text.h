@@ -38,7 +38,7 @@ static inline size_t tw_total_size(tw_operand texts, tw_rows rows) {
 }
 
 /* Room for a kernel's new texts, with enough to spare for tw_copy_loosely. */
-static inline char *tw_text_room(const tw_call *call, size_t size) {
+static inline char *tw_text_room(const tw_kernel_call *call, size_t size) {
   return tw_arena_take(call->work->arena, size + 32);
 }
 

@@ -1,0 +1,46 @@
+-- filter: keeps the rows for which a condition is true.
+local C = require "tideway.c"
+local errors = require "tideway.errors"
+local expression = require "tideway.expression"
+local options = require "tideway.options"
+local plan = require "tideway.plan"
+local types = require "tideway.types"
+
+---@class tideway.Stream
+local Stream = {}
+
+local OPTIONS = { on_error = options.ON_ERROR }
+
+---Drops, and counts, the rows for which the condition is false or NULL.
+---@param condition string
+---@param given? { on_error?: "reject"|"null" }
+---@return tideway.Stream
+function Stream:filter(condition, given)
+  local conditions
+  conditions, given = options.with_phrases("filter", OPTIONS, condition, given)
+  if conditions[2] then errors.raise "filter takes one condition; join several with && or ||" end
+  local compiled, reads = expression.compile(conditions[1], self.schema), {}
+  if compiled.type.kind ~= C.TW_BOOL then
+    errors.raise(
+      "filter: the condition must be true or false, but %s is %s",
+      errors.quote(conditions[1]),
+      types.name(compiled.type)
+    )
+  end
+  for i, place in ipairs(compiled.reads) do
+    reads[i] = self.schema[place]
+  end
+  return plan.add {
+    kind = "filter",
+    inputs = { self },
+    schema = self.schema,
+    sides = { plan.errors_of(self.schema) },
+    reads = reads,
+    on_error = given.on_error,
+    build = function(step, builder)
+      return C.tw_filter_init(step, expression.compile(conditions[1], self.schema, builder.arena).handle, builder.error)
+    end,
+  }
+end
+
+return Stream
