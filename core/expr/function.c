@@ -8,6 +8,7 @@
 #include "core/expr/cast.h"
 
 static const tw_function *const families[] = {
+    tw_math_functions,
     tw_text_functions,
     tw_date_functions,
     tw_null_functions,

@@ -31,6 +31,7 @@ typedef struct {
 } tw_function;
 
 /* Each ends with an entry that has no name. */
+extern const tw_function tw_math_functions[];
 extern const tw_function tw_text_functions[];
 extern const tw_function tw_date_functions[];
 extern const tw_function tw_null_functions[];
