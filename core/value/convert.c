@@ -136,7 +136,8 @@ static bool word_reasons(tw_conversion *conversion, tw_arena *arena) {
 const tw_conversion *tw_conversion_new(tw_arena *arena, const tw_conversion_options *options, tw_error *error) {
   tw_conversion *conversion = TW_NEW(arena, tw_conversion);
   if (conversion) {
-    *conversion = (tw_conversion){options->from, options->to, options->not_null, .locale = &tw_invariant_locale};
+    *conversion = (tw_conversion){options->from, options->to, options->not_null,
+                                  .locale = tw_locale_or_invariant(options->locale)};
     if (!choose_kernel(conversion, error) || !compile_pattern(conversion, arena, options->pattern, error)) return NULL;
     if (word_reasons(conversion, arena)) return conversion;
   }

@@ -7,6 +7,7 @@
 #define TW_CONVERT_H
 
 #include "core/base/error.h"
+#include "core/value/locale.h"
 #include "core/value/vector.h"
 
 TW_FFI_BEGIN
@@ -14,8 +15,9 @@ typedef struct tw_conversion tw_conversion;
 
 typedef struct {
   tw_type from, to;
-  const char *pattern; /* a .NET pattern for the side that is text; may be NULL */
-  bool not_null;       /* a NULL is a fault */
+  const char *pattern;     /* a .NET pattern for the side that is text; may be NULL */
+  bool not_null;           /* a NULL is a fault */
+  const tw_locale *locale; /* of the side that is text; NULL for none */
 } tw_conversion_options;
 
 /* NULL, with the reason, if the pattern is bad or no value of one type could ever be one of the other. */

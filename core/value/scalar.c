@@ -3,16 +3,6 @@
 
 #include "core/value/calendar.h"
 
-const tw_locale tw_invariant_locale = {
-    .months = {"January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
-               "November", "December"},
-    .short_months = {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"},
-    .weekdays = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"},
-    .short_weekdays = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"},
-    .decimal_mark = '.',
-    .date_order = TW_ORDER_UNKNOWN,
-};
-
 #define FIVE_TENS(from) UINT64_C(from), UINT64_C(from##0), UINT64_C(from##00), UINT64_C(from##000), UINT64_C(from##0000)
 const uint64_t tw_tens[20] = {FIVE_TENS(1), FIVE_TENS(100000), FIVE_TENS(10000000000), FIVE_TENS(1000000000000000)};
 

@@ -1,7 +1,8 @@
-/* One value outside a vector, the ways in which making one can go wrong, and the conventions that text follows. */
+/* One value outside a vector, and the ways in which making one can go wrong. */
 #ifndef TW_SCALAR_H
 #define TW_SCALAR_H
 
+#include "core/value/locale.h"
 #include "core/value/vector.h"
 
 /* Its first tw_width(type) bytes are a vector's slot. */
@@ -29,18 +30,6 @@ typedef enum {
   TW_NEEDS_MARKS,    /* 1,234 */
   TW_VERDICTS
 } tw_verdict;
-
-typedef enum { TW_ORDER_UNKNOWN, TW_DAY_FIRST, TW_MONTH_FIRST } tw_date_order;
-
-typedef struct {
-  const char *months[12], *short_months[12];
-  const char *weekdays[7], *short_weekdays[7]; /* from Sunday */
-  char decimal_mark;
-  tw_date_order date_order;
-} tw_locale;
-
-/* A decimal point, English names, and no opinion on whether the day or the month comes first. */
-extern const tw_locale tw_invariant_locale;
 
 extern const uint64_t tw_tens[20]; /* the powers of ten */
 

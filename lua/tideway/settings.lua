@@ -4,13 +4,14 @@ local errors = require "tideway.errors"
 local options = require "tideway.options"
 
 ---@class tideway.Settings
+---@field locale? string such as "de-DE", for the steps that are declared afterwards
 ---@field threads? integer all available cores by default
 ---@field block_size? integer the bytes of input that make a batch
 ---@field portable? boolean use no vector instructions
 
 local settings = {}
 
-local KINDS = { threads = "positive", block_size = "positive", portable = "boolean" }
+local KINDS = { locale = "string", threads = "positive", block_size = "positive", portable = "boolean" }
 local LARGEST_BLOCK = 2 ^ 22
 
 ---@type tideway.Settings
@@ -22,6 +23,7 @@ function settings.set(given)
   for name, most in pairs { threads = C.TW_MOST_THREADS, block_size = LARGEST_BLOCK } do
     if (checked[name] or 0) > most then errors.raise("settings: %s can be %d at most", name, most) end
   end
+  if checked.locale then require("tideway.locale").handle(checked.locale, "settings") end
   for name, value in pairs(checked) do
     settings.current[name] = value
   end
