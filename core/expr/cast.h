@@ -16,6 +16,8 @@ tw_node *tw_relabel(tw_compiler *compiler, tw_node *operand, tw_dt type);
 tw_node *tw_cast_number(tw_compiler *compiler, tw_node *operand, tw_dt type);
 /* Between dates and times, and between dates and DT_R8. */
 tw_node *tw_cast_moment(tw_compiler *compiler, tw_node *operand, tw_dt type);
+/* UTC ticks on this machine's clock. */
+int64_t tw_local_ticks(int64_t utc);
 /* Text to the roomiest type of the family that `type` is in. */
 tw_node *tw_read_text(tw_compiler *compiler, tw_node *operand, tw_dt type);
 /* Anything to text of any length. */

@@ -63,11 +63,11 @@ static bool convert_moments(const tw_kernel_call *call) {
   return true;
 }
 
-static int64_t local_midnight(int64_t utc) {
+int64_t tw_local_ticks(int64_t utc) {
   time_t seconds = utc / TW_TICKS_PER_SECOND;
   struct tm local = {0};
   localtime_r(&seconds, &local);
-  return tw_day_of_ticks(utc + local.tm_gmtoff * TW_TICKS_PER_SECOND) * TW_TICKS_PER_DAY;
+  return utc + local.tm_gmtoff * TW_TICKS_PER_SECOND;
 }
 
 /* A DT_DBTIMESTAMP of full scale is a column's type, which has the whole calendar. */
@@ -80,9 +80,11 @@ tw_node *tw_cast_moment(tw_compiler *compiler, tw_node *operand, tw_dt type) {
   if (!operand) return NULL;
   tw_dt from = operand->type;
   limits limit = {.earliest = tw_days_from_civil((tw_civil){first_year(type), 1, 1}) * TW_TICKS_PER_DAY, .step = 1};
-  if (tw_dt_is(from, TW_TIMES)) limit.today = local_midnight(compiler->scope->started);
+  if (tw_dt_is(from, TW_TIMES))
+    limit.today = tw_day_of_ticks(tw_local_ticks(compiler->scope->started)) * TW_TICKS_PER_DAY;
   if (type.id != DT_DBDATE && type.id != DT_R8 && (from.id == DT_R8 ? 3 : from.scale) > type.scale) {
     limit.step = TW_TICKS_PER_SECOND / (int64_t)tw_tens[type.scale];
+    if (operand->is_clock) operand->value.integer -= operand->value.integer % limit.step;
     limit.too_fine = tw_reason_with_type(compiler, "has more fraction digits than this cast keeps in", type);
   }
   bool can_fail =

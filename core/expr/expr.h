@@ -11,15 +11,26 @@
 TW_FFI_BEGIN
 typedef struct tw_expr tw_expr;
 
+typedef struct {
+  const char *name; /* with its namespace: "User::Age" */
+  tw_type type;
+  tw_text written; /* the value in its written form; `bytes` is NULL for a NULL */
+} tw_variable;
+
 /* What an expression can see. It need not outlive the call that compiles. */
 typedef struct {
   const tw_column *columns;
   uint32_t column_count;
+  const tw_variable *variables;
+  uint32_t variable_count;
   int64_t started; /* the run's start, in UTC ticks: every call for the time gives this */
 } tw_scope;
 
 /* NULL on a mistake; the reason then shows the expression with a caret under the place. */
 const tw_expr *tw_expr_compile(tw_arena *arena, const char *source, const tw_scope *scope, tw_error *error);
+
+/* The time now, as a scope's `started` takes it: to the millisecond, like SSIS's clock. */
+int64_t tw_expr_now(void);
 
 tw_type tw_expr_type(const tw_expr *expr);
 bool tw_expr_reads(const tw_expr *expr, uint32_t column);

@@ -1,5 +1,5 @@
-/* !, &&, || and ?:. Each operand after the first is evaluated only on the rows that are still undecided, so a branch
- * that a row does not take cannot fail it. */
+/* !, &&, ||, ?: and COALESCE. Each operand after the first is evaluated only on the rows that are still undecided, so a
+ * branch that a row does not take cannot fail it. */
 #include "core/expr/cast.h"
 #include "core/expr/operator.h"
 
@@ -85,6 +85,40 @@ static bool take_branch(const tw_kernel_call *call, uint32_t argument, tw_rows r
     TW_EACH_ROW (row, rows) result.nulls[row] = tw_null_at(branch, row);
   }
   if (!tw_node_is(call->node, TW_TEXTS | TW_BINARIES)) tw_release_since(call->work, mark);
+  return true;
+}
+
+bool tw_first_value(const tw_kernel_call *call) {
+  uint32_t *undecided = begin(call, 1);
+  if (!undecided) return false;
+  uint8_t *nulls = call->result->nulls;
+  tw_rows rows = call->rows;
+  for (uint32_t i = 0; i < call->node->count && rows.count; i++) {
+    bool any_null = false;
+    if (i)
+      TW_EACH_ROW (row, rows) nulls[row] = 0;
+    if (!take_branch(call, i, rows, &any_null)) return false;
+    uint32_t count = 0;
+    if (!any_null) rows.count = 0;
+    TW_EACH_ROW (row, rows) {
+      undecided[count] = row;
+      count += nulls[row];
+    }
+    rows = (tw_rows){undecided, count};
+  }
+  if (!rows.count) call->result->nulls = NULL;
+  return true;
+}
+
+bool tw_cast_to_common(tw_compiler *compiler, const char *what, tw_node **operands, uint32_t count) {
+  tw_node so_far = *operands[0];
+  for (uint32_t i = 1; i < count; i++) {
+    compiler->at = operands[i]->at;
+    if (!tw_check_common(compiler, what, &so_far, operands[i])) return false;
+    so_far = (tw_node){.type = tw_dt_common(so_far.type, operands[i]->type), .is_constant = true};
+  }
+  for (uint32_t i = 0; i < count; i++)
+    if (!(operands[i] = tw_cast(compiler, operands[i], so_far.type))) return false;
   return true;
 }
 

@@ -66,7 +66,7 @@ static tw_node *fold(tw_compiler *compiler, tw_node *node) {
 }
 
 tw_node *tw_node_finish(tw_compiler *compiler, tw_node *node) {
-  if (!node) return NULL;
+  if (!node || node->is_constant) return node;
   bool is_lazy = node->calling == TW_LAZY;
   for (uint32_t i = 0; i < node->count; i++) {
     const tw_node *argument = node->arguments[i];

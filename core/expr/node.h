@@ -71,6 +71,7 @@ struct tw_node {
   uint8_t is_null;
   bool is_constant;
   bool is_bare_null; /* written as NULL(type) */
+  bool is_clock;     /* GETDATE and its like, whose fraction a cast may drop */
   bool can_fail;     /* set by the builder for its own kernel; tw_node_finish adds the arguments' */
   bool varies;       /* reads a column, at any depth */
   tw_calling calling;
@@ -115,6 +116,8 @@ tw_node *tw_node_constant(tw_compiler *compiler, tw_dt type, const tw_scalar *va
 tw_node *tw_node_exact(tw_compiler *compiler, tw_dt type, tw_int128 units);
 tw_node *tw_node_text(tw_compiler *compiler, tw_text text);
 tw_node *tw_node_column(tw_compiler *compiler, const char *name);
+/* A variable is a constant: it has the value that the scope gave it. */
+tw_node *tw_node_variable(tw_compiler *compiler, const char *name);
 
 static inline bool tw_node_is(const tw_node *node, unsigned families) { return tw_dt_is(node->type, families); }
 static inline bool tw_node_is_wide(const tw_node *node) { return tw_width(tw_dt_held_as(node->type)) == 16; }

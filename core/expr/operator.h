@@ -39,6 +39,11 @@ bool tw_check_operands(tw_compiler *compiler, tw_operator op, const tw_node *lef
 /* The same for two values that need a common type, such as the branches of ?:. `what` names their user. */
 bool tw_check_common(tw_compiler *compiler, const char *what, const tw_node *left, const tw_node *right);
 
+/* Casts all the operands to one type, or reports that they have none. */
+bool tw_cast_to_common(tw_compiler *compiler, const char *what, tw_node **operands, uint32_t count);
+/* The lazy kernel that gives the first of its arguments that is not NULL. */
+bool tw_first_value(const tw_kernel_call *call);
+
 tw_node *tw_arithmetic(tw_compiler *compiler, tw_operator op, tw_node *left, tw_node *right);
 tw_node *tw_comparison(tw_compiler *compiler, tw_operator op, tw_node *left, tw_node *right);
 tw_node *tw_negation(tw_compiler *compiler, tw_node *operand);
@@ -48,6 +53,8 @@ tw_node *tw_not(tw_compiler *compiler, tw_node *operand);
 /* These take a whole chain at once. A choice has conditions and values by turns, and then the value for the rest. */
 tw_node *tw_concatenation(tw_compiler *compiler, tw_node *const *operands, uint32_t count);
 tw_node *tw_connective(tw_compiler *compiler, tw_operator op, tw_node *const *operands, uint32_t count);
+/* The value that is sought, then the list of x IN (...). */
+tw_node *tw_membership(tw_compiler *compiler, tw_node **operands, uint32_t count);
 tw_node *tw_choice(tw_compiler *compiler, tw_node **operands, uint32_t count);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
   tw_compiler *compiler;
   const char *next;
   int depth;
+  tw_node *sought; /* the left side of the IN that is about to be read */
 } parser;
 
 typedef struct {
@@ -173,16 +174,21 @@ static tw_node *parse_null(parser *p, const char *place) {
   return node;
 }
 
+/* From after an opening bracket to its closing one. */
+static bool parse_list(parser *p, node_list *list) {
+  if (*p->next != ')') {
+    do {
+      if (!append(p, list, parse_expression(p))) return false;
+    } while (accept(p, ','));
+  }
+  return expect(p, ')', "a comma or )");
+}
+
 static tw_node *parse_call(parser *p, const char *name, const char *place) {
   const tw_function *function = tw_function_named(at(p, place), name);
   if (!function) return NULL;
   node_list arguments = {0};
-  if (*p->next != ')') {
-    do {
-      if (!append(p, &arguments, parse_expression(p))) return NULL;
-    } while (accept(p, ','));
-  }
-  if (!expect(p, ')', "a comma or )")) return NULL;
+  if (!parse_list(p, &arguments)) return NULL;
   return tw_function_call(at(p, place), function, arguments.nodes, arguments.count);
 }
 
@@ -204,7 +210,7 @@ static tw_node *parse_named(parser *p) {
 
 static tw_node *parse_variable(parser *p) {
   const char *place = p->next++, *name = parse_name(p);
-  return name ? tw_mistake(at(p, place), "no variable \"%s\"", name) : NULL;
+  return name ? tw_node_variable(at(p, place), name) : NULL;
 }
 
 static tw_node *parse_literal(parser *p, bool negated) {
@@ -281,9 +287,34 @@ static tw_node *parse_chain(parser *p, tw_operator op, tw_node *first) {
                       : tw_connective(p->compiler, op, operands.nodes, operands.count);
 }
 
+static bool starts_membership(const parser *p) {
+  return is_word(is_word(p->next, "NOT") ? tw_skip_spaces(p->next + strlen("NOT")) : p->next, "IN");
+}
+
+static tw_node *parse_list_of_members(parser *p) {
+  node_list operands = {0};
+  if (!append(p, &operands, p->sought) || !expect(p, '(', "a list in brackets, as in x IN (1, 2)")) return NULL;
+  const char *place = p->next;
+  if (!parse_list(p, &operands)) return NULL;
+  return tw_membership(at(p, place), operands.nodes, operands.count);
+}
+
+static tw_node *parse_membership(parser *p, tw_node *sought) {
+  bool negated = is_word(p->next, "NOT");
+  if (negated) advance(p, strlen("NOT"));
+  advance(p, strlen("IN"));
+  p->sought = sought;
+  tw_node *found = nested(p, parse_list_of_members);
+  return negated ? tw_not(p->compiler, found) : found;
+}
+
 static tw_node *parse_binary(parser *p, int loosest) {
   tw_node *left = parse_prefixed(p);
   while (left) {
+    if (starts_membership(p) && tw_operators[TW_EQUAL].precedence >= loosest) {
+      left = parse_membership(p, left);
+      continue;
+    }
     tw_operator op = next_operator(p);
     if (op == TW_OPERATOR_COUNT || tw_operators[op].precedence < loosest) break;
     if (op == TW_OR || op == TW_AND || (op == TW_ADD && tw_node_is(left, TW_TEXTS))) {

@@ -6,8 +6,8 @@
  * probing wraps around; each thread fills its own parts without a lock, going through the records in input order. */
 #include "core/store/table.h"
 
+#include "core/base/hash.h"
 #include "core/base/memory.h"
-#include "core/store/hash.h"
 
 enum {
   HASH_GAP = 8, /* each record follows its hash */

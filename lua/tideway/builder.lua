@@ -8,6 +8,7 @@ local errors = require "tideway.errors"
 ---@field arena any tw_arena
 ---@field error any tw_error, for the C calls to fill in
 ---@field origins { name: string, unit: string }[] what the positions of rows refer to
+---@field started any the moment that GETDATE gives, in UTC ticks
 ---@field cleanups fun(ok: boolean)[]
 local Builder = {}
 Builder.__index = Builder
@@ -22,7 +23,7 @@ local pointers = setmetatable({}, {
 ---@param arena? any a tw_arena; by default one of its own, which `close` frees
 ---@return tideway.Builder
 function Builder.new(arena)
-  local self = { arena = arena, error = ffi.new "tw_error", origins = {}, cleanups = {} }
+  local self = { arena = arena, error = ffi.new "tw_error", origins = {}, cleanups = {}, started = C.tw_expr_now() }
   if not arena then
     self.arena = ffi.gc(ffi.new "tw_arena", C.tw_arena_free)
     self.cleanups[1] = function() C.tw_arena_free(self.arena) end

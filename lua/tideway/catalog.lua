@@ -3,6 +3,7 @@ return {
   ---The functions of `tw`.
   ---@type table<string, string>
   functions = {
+    eval = "tideway.eval",
     read_csv = "tideway.adapters.csv.read",
     rejects = "tideway.steps.rejects",
     rows = "tideway.steps.rows",

@@ -5,6 +5,7 @@ local names = require "tideway.names"
 
 ---@class tideway
 local tw = {
+  vars = require("tideway.variables").user,
   run = require("tideway.run").waiting,
   settings = require("tideway.settings").set,
 }

@@ -75,4 +75,15 @@ function values.to_text(value)
   return tostring(value)
 end
 
+---The type of column that would hold a Lua value.
+---@param value any
+---@return tideway.Type
+function values.type_of(value)
+  if type(value) == "boolean" then return types.BOOL end
+  if type(value) == "cdata" then return types.BIGINT end
+  if type(value) ~= "number" then return types.STRING end
+  if value % 1 ~= 0 or math.abs(value) > 2 ^ 53 then return types.DOUBLE end
+  return value >= -2 ^ 31 and value < 2 ^ 31 and types.INT or types.BIGINT
+end
+
 return values

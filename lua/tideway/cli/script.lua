@@ -44,11 +44,26 @@ local function describe(problem)
   return tostring(problem) .. traceback()
 end
 
+---Calls `action`, and shows what it raises.
+---@param action fun()
+---@return integer status
+function script.protect(action)
+  local ok, message = xpcall(function()
+    action()
+    local flushed, reason = io.stdout:flush()
+    if not flushed then error("cannot write to standard output: " .. reason, 0) end
+  end, describe)
+  if ok then return 0 end
+  io.stdout:flush()
+  io.stderr:write(tostring(message), "\n")
+  return 1
+end
+
 ---@param path string
 ---@param prepare fun() called before the script; may raise as the script may
 ---@return integer status
 function script.run(path, prepare)
-  local ok, message = xpcall(function()
+  return script.protect(function()
     local chunk, problem = loadfile(path)
     if not chunk then error(problem, 0) end
     -- Our own modules stay first, so that a script named tideway.lua does not stand in for them.
@@ -57,13 +72,7 @@ function script.run(path, prepare)
     prepare()
     chunk()
     require("tideway.run").assert_nothing_waiting()
-    local flushed, reason = io.stdout:flush()
-    if not flushed then error("cannot write to standard output: " .. reason, 0) end
-  end, describe)
-  if ok then return 0 end
-  io.stdout:flush()
-  io.stderr:write(tostring(message), "\n")
-  return 1
+  end)
 end
 
 return script

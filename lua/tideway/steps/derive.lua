@@ -10,11 +10,11 @@ local plan = require "tideway.plan"
 ---@class tideway.Stream
 local Stream = {}
 
-local OPTIONS = { on_error = options.ON_ERROR }
+local OPTIONS = { on_error = options.ON_ERROR, locale = "string" }
 
 ---Adds a column for each "Name = expression", or replaces the one of that name. Later phrases see earlier ones.
 ---@param derivations tideway.Phrases
----@param given? { on_error?: "reject"|"null" }
+---@param given? { on_error?: "reject"|"null", locale?: string }
 ---@return tideway.Stream
 function Stream:derive(derivations, given)
   derivations, given = options.with_phrases("derive", OPTIONS, derivations, given)
@@ -22,7 +22,7 @@ function Stream:derive(derivations, given)
   for i, phrase in ipairs(derivations) do
     local name, source = phrases.assignment(phrase)
     if not name then errors.raise('derive: write "Name = expression", not %s', errors.quote(phrase)) end
-    local compiled = expression.compile(source, schema)
+    local compiled = expression.compile(source, schema, { locale = given.locale })
     local place = names.search(schema, name --[[@as string]]) or #schema + 1
     local column = { name = schema[place] and schema[place].name or name, type = compiled.type }
     sources[column] = {}
@@ -33,7 +33,7 @@ function Stream:derive(derivations, given)
       column.looks = sources[column][1].looks -- a plain copy
     end
     reads[#reads + 1] = compiled.can_fail and column or nil
-    schema[place], list[i] = column, { source = source, place = place, column = column }
+    schema[place], list[i] = column, { compiled = compiled, place = place, column = column }
   end
   return plan.add {
     kind = "derive",
@@ -44,12 +44,9 @@ function Stream:derive(derivations, given)
     sources = sources,
     on_error = given.on_error,
     build = function(step, builder, live)
-      local scope, kept = names.copy(self.schema), {}
+      local kept = {}
       for _, each in ipairs(list) do
-        if live[each.column] then
-          kept[#kept + 1] = { expression.compile(each.source, scope, builder.arena).handle, each.place - 1 }
-        end
-        scope[each.place] = each.column
+        if live[each.column] then kept[#kept + 1] = { each.compiled.build(builder), each.place - 1 } end
       end
       local fields = { builder:array("tw_derivation", kept), #kept }
       return C.tw_derive_init(step, builder:struct("tw_derivations", fields), builder.error)

@@ -9,17 +9,17 @@ local types = require "tideway.types"
 ---@class tideway.Stream
 local Stream = {}
 
-local OPTIONS = { on_error = options.ON_ERROR }
+local OPTIONS = { on_error = options.ON_ERROR, locale = "string" }
 
 ---Drops, and counts, the rows for which the condition is false or NULL.
 ---@param condition string
----@param given? { on_error?: "reject"|"null" }
+---@param given? { on_error?: "reject"|"null", locale?: string }
 ---@return tideway.Stream
 function Stream:filter(condition, given)
   local conditions
   conditions, given = options.with_phrases("filter", OPTIONS, condition, given)
   if conditions[2] then errors.raise "filter takes one condition; join several with && or ||" end
-  local compiled, reads = expression.compile(conditions[1], self.schema), {}
+  local compiled, reads = expression.compile(conditions[1], self.schema, { locale = given.locale }), {}
   if compiled.type.kind ~= C.TW_BOOL then
     errors.raise(
       "filter: the condition must be true or false, but %s is %s",
@@ -37,9 +37,7 @@ function Stream:filter(condition, given)
     sides = { plan.errors_of(self.schema) },
     reads = reads,
     on_error = given.on_error,
-    build = function(step, builder)
-      return C.tw_filter_init(step, expression.compile(conditions[1], self.schema, builder.arena).handle, builder.error)
-    end,
+    build = function(step, builder) return C.tw_filter_init(step, compiled.build(builder), builder.error) end,
   }
 end
 

@@ -1,3 +1,4 @@
+local Builder = require "tideway.builder"
 local C = require "tideway.c"
 local expression = require "tideway.expression"
 local ffi = require "ffi"
@@ -7,9 +8,9 @@ local types = require "tideway.types"
 -- Evaluates `source` on one column, x. Each row gives its written form, "NULL", or "! value: reason".
 local function over(type, texts, source)
   return harness.with(texts, { type }, function(work, vector, rows)
-    local compiled = expression.compile(source, { { name = "x", type = types.parse_type(type) } }, work.arena)
+    local compiled = expression.compile(source, { { name = "x", type = types.parse_type(type) } })
     local result, results = ffi.new "tw_vector", {}
-    assert(C.tw_expr_evaluate(compiled.handle, work, vector, rows, result))
+    assert(C.tw_expr_evaluate(compiled.build(Builder.new(work.arena)), work, vector, rows, result))
     local options = ffi.new("tw_conversion_options", { from = compiled.type, to = types.STRING })
     assert(C.tw_convert(C.tw_conversion_new(work.arena, options, ffi.new "tw_error"), work, result, rows, result))
     for row = 0, #texts - 1 do
@@ -57,8 +58,13 @@ describe("expressions", function()
     assert.same({ type = types.parse_type "decimal(20,2)", reads = { 1, 2 }, can_fail = false }, total)
     assert.is_false(expression.compile('UPPER([Store Name]) + "-" + LEFT(Zip, 3)', COLUMNS).can_fail)
     for source, type in pairs {
-      ["(DT_I1)Qty"] = "int", ["(DT_UI4)Qty"] = "bigint", ["(DT_UI8)Qty"] = "decimal(20,0)", ["(DT_R4)Qty"] = "double",
-      ["(DT_CY)Qty"] = "decimal(19,4)", ["(DT_WSTR,5)Qty"] = "string(5)", ['(DT_WSTR,5)Qty + "x"'] = "string",
+      ["(DT_I1)Qty"] = "int",
+      ["(DT_UI4)Qty"] = "bigint",
+      ["(DT_UI8)Qty"] = "decimal(20,0)",
+      ["(DT_R4)Qty"] = "double",
+      ["(DT_CY)Qty"] = "decimal(19,4)",
+      ["(DT_WSTR,5)Qty"] = "string(5)",
+      ['(DT_WSTR,5)Qty + "x"'] = "string",
       ["(dt_sold)"] = "date",
     } do
       assert.equal(type, types.name(expression.compile(source, COLUMNS).type))
@@ -88,7 +94,9 @@ describe("expressions", function()
     assert.matches("overflows", over("int", values, "x" .. (" + x"):rep(1999))[4])
     assert.same({ "False", "NULL", "True", "False" }, over("int", values, ("x == 0 || "):rep(2000) .. "x == 299"))
     assert.same({ ("ab"):rep(2000) }, over("string", { "ab" }, "x" .. (" + x"):rep(1999)))
-    for i = 1, 300 do ladder[i] = ('x == %d ? "n" + (DT_WSTR,3)x : '):format(i) end
+    for i = 1, 300 do
+      ladder[i] = ('x == %d ? "n" + (DT_WSTR,3)x : '):format(i)
+    end
     assert.same({ "n1", "NULL", "n299", "none" }, over("int", values, table.concat(ladder) .. '"none"'))
     assert.equal("1", expression.evaluate(("("):rep(256) .. "1" .. (")"):rep(256)))
     for _, opening in ipairs { "(", "-", "(DT_I4)", "UPPER(", "TRUE ? " } do

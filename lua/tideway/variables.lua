@@ -1,0 +1,64 @@
+-- The variables that expressions see: the script's own, in tw.vars, and the system's.
+local variables = {}
+
+---@class tideway.Variable
+---@field name string with its namespace: "User::Age"
+---@field type tideway.Type
+---@field written? string its value in written form
+
+---When the script started.
+variables.started = os.time()
+
+---tw.vars, a plain table. A key is in the User namespace unless it names another: "Audit::Count".
+---@type table<string, any>
+variables.user = {}
+
+-- What assignments gave. A Lua value may not show its exact type, so that holds for as long as the value does.
+---@type table<string, { value: any, type: tideway.Type, written: string? }>
+local assigned = {}
+
+---Namespaces that a script cannot assign to, each with its variables by name.
+---@type table<string, fun(): table<string, { type: tideway.Type, written: string? }>>
+variables.fixed = { System = function() return require "tideway.system" end }
+
+---@param name string as in tw.vars
+---@param value any
+---@param type tideway.Type
+---@param written string?
+function variables.assign(name, value, type, written)
+  variables.user[name], assigned[name] = value, { value = value, type = type, written = written }
+end
+
+---All variables that an expression may name, as they are now.
+---@param source string
+---@return tideway.Variable[]
+function variables.snapshot(source)
+  local list, values = {}, require "tideway.values"
+  if not source:find("@", 1, true) then return list end
+  local function add(name, variable)
+    list[#list + 1] =
+      { name = name:find "::" and name or "User::" .. name, type = variable.type, written = variable.written }
+  end
+  for name, variable in pairs(assigned) do
+    if variables.user[name] == variable.value then
+      add(name, variable)
+    else
+      assigned[name] = nil
+    end
+  end
+  for name, value in pairs(variables.user) do
+    if type(name) == "string" and not assigned[name] then -- one that is not named only serves as a suggestion
+      local is_named = source:find(name:match "[^:]*$", 1, true)
+      add(name, { type = values.type_of(value), written = is_named and values.to_text(value) or nil })
+    end
+  end
+  for namespace, members in pairs(variables.fixed) do
+    for name, variable in pairs(members()) do
+      add(namespace .. "::" .. name, variable)
+    end
+  end
+  table.sort(list, function(a, b) return a.name < b.name end)
+  return list
+end
+
+return variables
