@@ -23,7 +23,7 @@ LUA := $(patsubst lua/tideway/%,$(MODULES)/%,$(call find,lua/tideway,*.lua)) \
        $(patsubst %,$(MODULES)/%,$(call find,adapters,*.lua))
 SPEC_PROGRAMS := $(patsubst spec/support/%.c,$(BUILD)/spec/%,$(call find,spec/support,*.c))
 
-.PHONY: all product test sanitize demo lint bench include-flags clean
+.PHONY: all product test sanitize demo lint docs bench include-flags clean
 .DELETE_ON_ERROR:
 
 # Packages are installed first and the product is built by a second make, which then finds their flags.
@@ -46,8 +46,12 @@ lint:
 	@scripts/setup build lint
 	@scripts/lint
 
+docs: all
+	@BUILD=$(BUILD) scripts/luajit -e 'require("scripts.functions").write_page()'
+
 bench: all
 	@scripts/setup bench
+	@BUILD=$(BUILD) scripts/bench/functions
 	@scripts/bench/race --tideway $(COMMAND) $(RACE)
 
 include-flags:

@@ -7,28 +7,34 @@
 #include "core/base/name.h"
 #include "core/expr/cast.h"
 
-static const tw_function *const families[] = {
-    tw_math_functions,
-    tw_text_functions,
-    tw_date_functions,
-    tw_null_functions,
+static const struct {
+  const char *title; /* in the manual; neighbours may share one */
+  const tw_function *functions;
+} families[] = {
+    {"Mathematics", tw_math_functions},
+    {"Text", tw_text_functions},
+    {"Dates", tw_date_functions},
+    {"NULL", tw_null_functions},
 };
 
 /* Counts through all families; NULL past the end. */
-static const tw_function *function_at(uint32_t index) {
+static const tw_function *function_at(uint32_t index, const char **family) {
   for (size_t i = 0; i < TW_COUNT(families); i++)
-    for (const tw_function *function = families[i]; function->name; function++)
-      if (index-- == 0) return function;
+    for (const tw_function *function = families[i].functions; function->name; function++)
+      if (index-- == 0) {
+        if (family) *family = families[i].title;
+        return function;
+      }
   return NULL;
 }
 
 const tw_function *tw_function_named(tw_compiler *compiler, const char *name) {
   uint32_t count = 0;
-  for (const tw_function *function; (function = function_at(count)); count++)
+  for (const tw_function *function; (function = function_at(count, NULL)); count++)
     if (strcasecmp(name, function->name) == 0) return function;
   const char **names = tw_compiler_take(compiler, count * sizeof(char *));
   if (!names) return NULL;
-  for (uint32_t i = 0; i < count; i++) names[i] = function_at(i)->name;
+  for (uint32_t i = 0; i < count; i++) names[i] = function_at(i, NULL)->name;
   int32_t nearest = tw_name_nearest(name, names, count);
   if (nearest < 0) return tw_mistake(compiler, "no function %s", name);
   return tw_mistake(compiler, "no function %s; did you mean %s?", name, names[nearest]);
@@ -40,16 +46,31 @@ static uint32_t parameter_count(const tw_function *function) {
   return count;
 }
 
-static tw_node *wrong_count(tw_compiler *compiler, const tw_function *function, uint32_t given) {
-  char list[160] = "";
+static tw_function_description describe(const tw_function *function, const char *family) {
+  tw_function_description about = {function->name,          family, function->summary, function->example,
+                                   function->example_gives, ""};
+  char list[120] = "";
   uint32_t count = parameter_count(function);
   for (uint32_t i = 0; i < count; i++) {
     bool optional = i + function->optional >= count;
     snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s%s%s", optional ? " [" : "", i ? ", " : "",
              function->parameters[i].name, optional ? "]" : "");
   }
-  return tw_mistake(compiler, "%s(%s%s) cannot take %u argument%s; write it as in %s", function->name, list,
-                    function->repeats ? ", ..." : "", given, given == 1 ? "" : "s", function->example);
+  snprintf(about.signature, sizeof about.signature, "%s(%s%s)", function->name, list, function->repeats ? ", ..." : "");
+  return about;
+}
+
+bool tw_function_describe(uint32_t index, tw_function_description *description) {
+  const char *family = NULL;
+  const tw_function *function = function_at(index, &family);
+  if (function) *description = describe(function, family);
+  return function != NULL;
+}
+
+static tw_node *wrong_count(tw_compiler *compiler, const tw_function *function, uint32_t given) {
+  tw_function_description about = describe(function, NULL);
+  return tw_mistake(compiler, "%s cannot take %u argument%s; write it as in %s", about.signature, given,
+                    given == 1 ? "" : "s", about.example);
 }
 
 static tw_node *wrong_type(tw_compiler *compiler, const tw_function *function, const tw_parameter *parameter,

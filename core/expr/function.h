@@ -36,6 +36,17 @@ extern const tw_function tw_text_functions[];
 extern const tw_function tw_date_functions[];
 extern const tw_function tw_null_functions[];
 
+TW_FFI_BEGIN
+/* What the manual says of a function. */
+typedef struct {
+  const char *name, *family, *summary, *example, *example_gives;
+  char signature[160]; /* such as "LEFT(text, count)" */
+} tw_function_description;
+
+/* Counts through the table from 0. False past its end. */
+bool tw_function_describe(uint32_t index, tw_function_description *description);
+TW_FFI_END
+
 /* NULL after a mistake. */
 const tw_function *tw_function_named(tw_compiler *compiler, const char *name);
 tw_node *tw_function_call(tw_compiler *compiler, const tw_function *function, tw_node **arguments, uint32_t count);
