@@ -35,10 +35,7 @@ describe("variables", function()
   end)
 
   it("include the system's, which cannot be assigned", function()
-    assert.equal(
-      "job\t38\n",
-      folder:succeeds 'print(tw.eval "@[System::PackageName]", tw.eval "LEN(@ExecutionInstanceGUID)")'
-    )
+    assert.equal("job\t38\n", folder:succeeds 'print(tw.eval "@PackageName", tw.eval "LEN(@ExecutionInstanceGUID)")')
     folder:fails('tw.eval "@[System::UserName] = 1"', "job.lua:1:", "cannot be assigned")
   end)
 
