@@ -17,6 +17,7 @@ local random = math.random
 -- For functions whose example makes no case, or an unfair one.
 local CASES = {
   COALESCE = { 'COALESCE(sparse, "none")' },
+  DATEADD = { 'DATEADD("dd", 30, timestamp)', 'DATEADD("mm", 1, timestamp)' },
   DATEDIFF = { 'DATEDIFF("dd", date, timestamp)', 'DATEDIFF("mm", date, timestamp)' },
   EXP = { "EXP(double)" },
   FORMAT = { 'FORMAT(timestamp, "dd MMM yyyy HH:mm")', 'FORMAT(decimal, "N2")', 'FORMAT(double, "#,##0.00")' },
