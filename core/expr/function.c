@@ -11,9 +11,10 @@ static const struct {
   const char *title; /* in the manual; neighbours may share one */
   const tw_function *functions;
 } families[] = {
-    {"Mathematics", tw_math_functions},
-    {"Text", tw_text_functions},
-    {"Dates", tw_date_functions},
+    {"Mathematics", tw_math_functions},  {"Text", tw_text_functions},
+    {"Text", tw_text_case_functions},    {"Text", tw_text_search_functions},
+    {"Text", tw_text_build_functions},   {"Regular expressions", tw_text_regex_functions},
+    {"Hashing", tw_text_hash_functions}, {"Dates", tw_date_functions},
     {"NULL", tw_null_functions},
 };
 

@@ -33,6 +33,11 @@ typedef struct {
 /* Each ends with an entry that has no name. */
 extern const tw_function tw_math_functions[];
 extern const tw_function tw_text_functions[];
+extern const tw_function tw_text_case_functions[];
+extern const tw_function tw_text_search_functions[];
+extern const tw_function tw_text_build_functions[];
+extern const tw_function tw_text_regex_functions[];
+extern const tw_function tw_text_hash_functions[];
 extern const tw_function tw_date_functions[];
 extern const tw_function tw_null_functions[];
 
