@@ -186,7 +186,8 @@ describe("HASH", function()
 
   it("tells apart NULL, empty text, types and boundaries", function()
     local seen = {}
-    for _, values in ipairs { '""', "NULL(DT_I4)", '"", ""', '"ab", "c"', '"a", "bc"', '"1"', "1", "10", "0.1", "TRUE" } do
+    local cases = { '""', "NULL(DT_I4)", '"", ""', '"ab", "c"', '"a", "bc"', '"1"', "1", "10", "0.1", "TRUE" }
+    for _, values in ipairs(cases) do
       local hash = expression.evaluate("HASH(" .. values .. ")")
       assert.is_nil(seen[hash], values)
       seen[hash] = values
