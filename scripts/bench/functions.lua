@@ -24,8 +24,12 @@ local CASES = {
   ISNULL = { "ISNULL(sparse)" },
   PARSE_DATE = { 'PARSE_DATE(typed_date, "dd/MM/yyyy")' },
   POWER = { "POWER(double, 1.5)" },
+  REGEX_EXTRACT = { [[REGEX_EXTRACT(text, "(\\w+),(\\w)", 1)]] },
+  REGEX_REPLACE = { [[REGEX_REPLACE(text, "(\\w+),(\\w+)", "$2 $1")]] },
+  REPLACE = { 'REPLACE(text, ",", "; ")' },
   REPLACENULL = { 'REPLACENULL(sparse, "none")' },
   ROUND = { "ROUND(decimal, 1)", "ROUND(double, 1)" },
+  SPLIT_PART = { 'SPLIT_PART(text, ",", 2)' },
 }
 
 local WORDS = {
