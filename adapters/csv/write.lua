@@ -6,20 +6,25 @@ local dialect = require "tideway.adapters.csv.dialect"
 local errors = require "tideway.errors"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
-local types = require "tideway.types"
+local printing = require "tideway.printing"
 
 ---@class tideway.Stream
 local Stream = {}
 
----@class tideway.WriteCsvOptions
+---@class tideway.WriteCsvOptions: tideway.PrintingOptions
 ---@field header? boolean
 ---@field delimiter? string
 ---@field quote? string
 ---@field null? tideway.Phrases the text for a NULL; of a list, the first
 ---@field line_end? "\n"|"\r\n"
 
-local OPTIONS =
-  { header = "boolean", delimiter = "string", quote = "string", null = "phrases", line_end = { "\n", "\r\n" } }
+local OPTIONS = printing.with_options {
+  header = "boolean",
+  delimiter = "string",
+  quote = "string",
+  null = "phrases",
+  line_end = { "\n", "\r\n" },
+}
 
 local function file_of(path)
   if path == "-" then return "standard output" end
@@ -43,6 +48,7 @@ function Stream:write_csv(path, given)
       errors.raise "write_csv: null cannot hold the delimiter, the quote or a line break"
     end
   end
+  local printers = printing.printers("write_csv", self.schema, checked)
   return plan.add_destination {
     kind = "write_csv",
     inputs = { self },
@@ -55,11 +61,7 @@ function Stream:write_csv(path, given)
         header = checked.header ~= false,
         null_word = builder:text(null_word),
         line_end = builder:text(checked.line_end or "\n"),
-        printers = builder:array(
-          "const tw_conversion *",
-          self.schema,
-          function(column) return builder:conversion("write_csv", { from = column.type, to = types.STRING }) end
-        ),
+        printers = printers(builder),
       }
       return C.tw_csv_writer_init(step, builder:struct("tw_csv_writing", fields), builder.error)
     end,

@@ -15,7 +15,7 @@ static const struct {
     {"Text", tw_text_case_functions},    {"Text", tw_text_search_functions},
     {"Text", tw_text_build_functions},   {"Regular expressions", tw_text_regex_functions},
     {"Hashing", tw_text_hash_functions}, {"Dates", tw_date_functions},
-    {"NULL", tw_null_functions},
+    {"Formats", tw_format_functions},    {"NULL", tw_null_functions},
 };
 
 /* Counts through all families; NULL past the end. */

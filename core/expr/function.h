@@ -39,6 +39,7 @@ extern const tw_function tw_text_build_functions[];
 extern const tw_function tw_text_regex_functions[];
 extern const tw_function tw_text_hash_functions[];
 extern const tw_function tw_date_functions[];
+extern const tw_function tw_format_functions[];
 extern const tw_function tw_null_functions[];
 
 TW_FFI_BEGIN

@@ -4,6 +4,7 @@
 
 #include "core/value/convert.h"
 #include "core/value/layout.h"
+#include "core/value/number_pattern.h"
 
 /* A kernel is given only rows that have a value, and a new `result` that has the input's NULLs. */
 typedef bool tw_conversion_kernel(const tw_conversion *conversion, tw_work *work, const tw_vector *input, tw_rows rows,
@@ -14,8 +15,9 @@ struct tw_conversion {
   bool not_null;
   tw_conversion_kernel *kernel; /* NULL when the values stay as they are */
   const tw_locale *locale;
-  const tw_pattern *pattern; /* may be NULL */
-  tw_layout layout;          /* of the pattern, or else of the written form */
+  const tw_pattern *pattern;               /* may be NULL */
+  const tw_number_pattern *number_pattern; /* may be NULL */
+  tw_layout layout;                        /* of the pattern, or else of the written form */
   const char *reasons[TW_VERDICTS];
 };
 

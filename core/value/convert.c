@@ -40,6 +40,10 @@ static bool compile_pattern(tw_conversion *conversion, tw_arena *arena, const ch
   bool parsing = conversion->kernel == tw_convert_from_text;
   if (!parsing && conversion->kernel != tw_convert_to_text) return true; /* no side is text, or both are */
   tw_type type = parsing ? conversion->to : conversion->from;
+  if (text && !parsing && tw_is_number(type)) {
+    conversion->number_pattern = tw_number_pattern_new(arena, text, type, conversion->locale, error);
+    return conversion->number_pattern != NULL;
+  }
   if (!tw_is_moment(type)) return !text || tw_fail(error, "%s takes no pattern", tw_name_of_type(type).text);
   const char *written = type.kind == TW_DATE ? "yyyy-MM-dd" : type.kind == TW_TIME ? "HH:mm:ss" : "yyyy-MM-dd HH:mm:ss";
   const tw_pattern *pattern = tw_pattern_new(arena, text ? text : written, conversion->locale, error);

@@ -42,10 +42,31 @@ TW_INLINE bool print_rows(tw_conversion conversion, tw_arena *arena, tw_vector i
   return true;
 }
 
+/* A pattern's room is for the longest number of its type, far more than most need, so it is not taken for each row. */
+static bool print_numbers(const tw_number_pattern *pattern, tw_arena *arena, const tw_vector *input, tw_rows rows,
+                          tw_text *texts) {
+  size_t usual = (size_t)rows.count * NUMBER_ROOM;
+  char *out = NULL, *last_start = NULL;
+  TW_EACH_ROW (row, rows) {
+    if (!out || out > last_start) {
+      if (!(out = tw_arena_take(arena, usual + pattern->room))) return false;
+      last_start = out + usual;
+    }
+    tw_scalar value = tw_scalar_at(pattern->type, input, row);
+    char *end = tw_number_pattern_print(pattern, out, &value);
+    texts[row] = (tw_text){out, (size_t)(end - out)};
+    out = end;
+  }
+  if (out) tw_arena_shrink(arena, out);
+  return true;
+}
+
 bool tw_convert_to_text(const tw_conversion *conversion, tw_work *work, const tw_vector *input, tw_rows rows,
                         tw_vector *result) {
   tw_type from = conversion->from;
   size_t count = rows.count;
+  if (conversion->number_pattern)
+    return print_numbers(conversion->number_pattern, work->arena, input, rows, result->texts);
   if (from.kind >= TW_INT && from.kind <= TW_DECIMAL && !tw_is_wide_decimal(from) && tw_scale_of(from) < 8) {
     size_t room = count * NUMBER_ROOM;
     return tw_scale_of(from) ? print_rows(*conversion, work->arena, *input, rows, result->texts, room, print_decimal)

@@ -13,29 +13,34 @@ enum {
   LAST_SHORT_YEAR = 2049, /* as in SQL Server: 49 is 2049 and 50 is 1950 */
 };
 
-static const struct {
-  const char *letters, *custom;
-} standard_patterns[] = {
-    {"d", "M/d/yyyy"},
-    {"D", "dddd, MMMM d, yyyy"},
-    {"t", "h:mm tt"},
-    {"T", "h:mm:ss tt"},
-    {"f", "dddd, MMMM d, yyyy h:mm tt"},
-    {"FU", "dddd, MMMM d, yyyy h:mm:ss tt"},
-    {"g", "M/d/yyyy h:mm tt"},
-    {"G", "M/d/yyyy h:mm:ss tt"},
-    {"Mm", "MMMM d"},
-    {"Yy", "MMMM yyyy"},
-    {"s", "yyyy-MM-ddTHH:mm:ss"},
-    {"u", "yyyy-MM-dd HH:mm:ssZ"},
-    {"Oo", "yyyy-MM-ddTHH:mm:ss.fffffffK"},
-    {"Rr", "ddd, dd MMM yyyy HH:mm:ss 'GMT'"},
-};
+/* A standard pattern is one or two custom ones, with a space between. */
+typedef struct {
+  const char *first, *second;
+} expansion;
 
-static const char *expand_standard(char letter) {
-  for (size_t i = 0; i < TW_COUNT(standard_patterns); i++)
-    if (strchr(standard_patterns[i].letters, letter)) return standard_patterns[i].custom;
-  return NULL;
+static expansion expand_standard(char letter, const tw_locale *locale) {
+  const struct {
+    const char *letters;
+    expansion custom;
+  } standards[] = {
+      {"d", {locale->short_date, NULL}},
+      {"D", {locale->long_date, NULL}},
+      {"t", {locale->short_time, NULL}},
+      {"T", {locale->long_time, NULL}},
+      {"f", {locale->long_date, locale->short_time}},
+      {"FU", {locale->long_date, locale->long_time}},
+      {"g", {locale->short_date, locale->short_time}},
+      {"G", {locale->short_date, locale->long_time}},
+      {"Mm", {locale->month_and_day, NULL}},
+      {"Yy", {locale->year_and_month, NULL}},
+      {"s", {"yyyy-MM-ddTHH:mm:ss", NULL}},
+      {"u", {"yyyy-MM-dd HH:mm:ssZ", NULL}},
+      {"Oo", {"yyyy-MM-ddTHH:mm:ss.fffffffK", NULL}},
+      {"Rr", {"ddd, dd MMM yyyy HH:mm:ss 'GMT'", NULL}},
+  };
+  for (size_t i = 0; i < TW_COUNT(standards); i++)
+    if (strchr(standards[i].letters, letter)) return standards[i].custom;
+  return (expansion){0};
 }
 
 static bool is_name(tw_pattern_token token) { return (token.letter == 'd' || token.letter == 'M') && token.count > 2; }
@@ -43,19 +48,36 @@ static bool is_number(tw_pattern_token token) {
   return token.letter && strchr("yMdhHmsfF", token.letter) && !is_name(token);
 }
 
-/* The names that a token prints: twelve for a month and seven for a day. */
-static const char *const *names_of(tw_pattern_token token, const tw_locale *locale) {
-  if (token.letter == 'M') return token.count == 3 ? locale->short_months : locale->months;
-  return token.count == 3 ? locale->short_weekdays : locale->weekdays;
+/* The words that a token chooses among. Beside a day's number, many languages give the month another ending. */
+static const char *const *words_of(const tw_pattern *pattern, tw_pattern_token token, int *count) {
+  const tw_locale *locale = pattern->locale;
+  *count = token.letter == 't' ? 2 : token.letter == 'g' ? 1 : !is_name(token) ? 0 : token.letter == 'M' ? 12 : 7;
+  if (token.letter == 't') return locale->halves_of_day;
+  if (token.letter == 'g') return &locale->era;
+  if (token.letter == 'd') return token.count == 3 ? locale->short_weekdays : locale->weekdays;
+  if (token.count == 3) return locale->short_months;
+  return pattern->has_day ? locale->genitive_months : locale->months;
+}
+
+static size_t room_for(const tw_pattern *pattern) {
+  size_t room = 0;
+  for (const tw_pattern_token *token = pattern->tokens; token < pattern->tokens + pattern->count; token++) {
+    int count;
+    const char *const *words = words_of(pattern, *token, &count);
+    size_t longest = 0;
+    for (int i = 0; i < count; i++) longest = TW_MAX(longest, strlen(words[i]));
+    room += token->letter ? TOKEN_ROOM + longest : 1;
+  }
+  return room;
 }
 
 static void add_token(tw_pattern *pattern, tw_pattern_token token) {
   pattern->tokens[pattern->count++] = token;
-  pattern->has_date |= token.letter && strchr("yMd", token.letter);
-  size_t longest = 0;
-  for (int i = 0; is_name(token) && i < (token.letter == 'M' ? 12 : 7); i++)
-    longest = TW_MAX(longest, strlen(names_of(token, pattern->locale)[i]));
-  pattern->room += token.letter ? TOKEN_ROOM + longest : 1;
+  if (!token.letter) return;
+  pattern->has_date |= strchr("yMd", token.letter) != NULL;
+  pattern->has_day |= token.letter == 'd' && !is_name(token);
+  pattern->has_time |= strchr("hHmsfFt", token.letter) != NULL;
+  pattern->has_offset |= strchr("zK", token.letter) != NULL;
 }
 
 /* Returns what is wrong, or NULL. */
@@ -64,21 +86,24 @@ static const char *add_tokens(tw_pattern *pattern, const char *at) {
   for (bool alone = false; *at; at++) {
     if (*at == '\\') {
       if (!*++at) return "ends in a backslash";
-      add_token(pattern, (tw_pattern_token){0, *at, 1});
+      add_token(pattern, (tw_pattern_token){0, *at, 1, 0});
     } else if (quote ? *at == quote : *at == '\'' || *at == '"') {
       quote = (char)(quote ? 0 : *at);
     } else if (!quote && *at == '%') {
       if (!at[1] || at[1] == '%') return "has a % with no letter after it";
       alone = true;
       continue;
+    } else if (!quote && (*at == '/' || *at == ':')) {
+      const char *byte = *at == '/' ? pattern->locale->date_separator : pattern->locale->time_separator;
+      for (; *byte; byte++) add_token(pattern, (tw_pattern_token){0, *byte, 0, *at});
     } else if (quote || !strchr("yMdhHmsfFtgzK", *at)) {
-      add_token(pattern, (tw_pattern_token){0, *at, quote != 0});
+      add_token(pattern, (tw_pattern_token){0, *at, quote != 0, 0});
     } else {
       uint16_t count = 1;
       for (; !alone && *at != 'K' && at[1] == *at; at++) count++;
       if ((*at == 'f' || *at == 'F') && count > 7) return "has more than 7 digits for the fraction of a second";
       if (*at == 'y' && count > 8) return "has more than 8 digits for the year";
-      add_token(pattern, (tw_pattern_token){*at, 0, count});
+      add_token(pattern, (tw_pattern_token){*at, 0, count, 0});
     }
     alone = false;
   }
@@ -87,21 +112,30 @@ static const char *add_tokens(tw_pattern *pattern, const char *at) {
 
 const tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_locale *locale, tw_error *error) {
   size_t size = strlen(text);
-  const char *custom = size == 1 ? expand_standard(*text) : text, *problem;
+  if (size == 1 && strchr("suOoRr", *text)) locale = &tw_invariant_locale; /* these are for programs to read */
+  expansion custom = size == 1 ? expand_standard(*text, locale) : (expansion){text, NULL};
+  const char *problem;
   if (!size || size > LONGEST_PATTERN) {
     problem = size ? "is longer than 1000 characters" : "is empty";
-  } else if (!custom) {
+  } else if (!custom.first) {
     problem = "is not a standard pattern; put % before a custom letter that stands alone";
   } else {
+    size_t most = (strlen(custom.first) + (custom.second ? 1 + strlen(custom.second) : 0)) *
+                  TW_MAX(strlen(locale->date_separator), strlen(locale->time_separator));
     tw_pattern *pattern = TW_NEW(arena, tw_pattern);
-    tw_pattern_token *tokens = TW_NEW_ARRAY(arena, tw_pattern_token, strlen(custom) + 1); /* an empty one ends it */
+    tw_pattern_token *tokens = TW_NEW_ARRAY(arena, tw_pattern_token, most + 1); /* an empty one ends it */
     const char *copy = tw_arena_string(arena, text);
     if (!pattern || !tokens || !copy) {
       tw_fail_memory(error);
       return NULL;
     }
     *pattern = (tw_pattern){copy, locale, tokens, .prints_utc = size == 1 && strchr("uURr", *text)};
-    problem = add_tokens(pattern, custom);
+    problem = add_tokens(pattern, custom.first);
+    if (!problem && custom.second) {
+      add_token(pattern, (tw_pattern_token){.literal = ' '});
+      problem = add_tokens(pattern, custom.second);
+    }
+    pattern->room = room_for(pattern);
     if (!problem) return pattern;
   }
   tw_fail(error, "the pattern \"%.100s\" %s", text, problem);
@@ -141,6 +175,12 @@ static bool take_year(tw_cursor *in, tw_pattern_token token, uint32_t *year) {
   return true;
 }
 
+static bool take_local_half(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts) {
+  for (int half = 0; half < 2 && !parts->half; half++)
+    if (*locale->halves_of_day[half] && tw_take_word(in, locale->halves_of_day[half])) parts->half = "AP"[half];
+  return parts->half != 0;
+}
+
 static bool take_token(tw_cursor *in, const tw_pattern *pattern, uint32_t index, tw_moment_parts *parts) {
   tw_pattern_token token = pattern->tokens[index], next = pattern->tokens[index + 1];
   bool crowded = is_number(next) || (index && is_number(pattern->tokens[index - 1]));
@@ -157,11 +197,14 @@ static bool take_token(tw_cursor *in, const tw_pattern *pattern, uint32_t index,
     case 's': return take_field(in, token, crowded, &parts->second);
     case 'f': return tw_take_fraction(in, token.count, parts);
     case 'F': return tw_take_fraction(in, token.count, parts) || true;
-    case 't': return tw_take_half_of_day(in, parts);
-    case 'g': return tw_take_word(in, "A.D.") || tw_take_word(in, "AD");
+    case 't': return take_local_half(in, pattern->locale, parts) || tw_take_half_of_day(in, parts);
+    case 'g': return tw_take_word(in, pattern->locale->era) || tw_take_word(in, "A.D.") || tw_take_word(in, "AD");
     case 'z': return tw_take_offset(in, parts);
     case 'K': return tw_take_offset(in, parts) || true;
     default:
+      if (token.separator) /* the locale's, or the one in the pattern */
+        return tw_take(in, token.literal) || tw_take(in, token.separator) ||
+               (index && pattern->tokens[index - 1].separator);
       if (token.literal == ' ')
         return tw_take_spaces(in) || tw_at_end(in) || !index || pattern->tokens[index - 1].literal == ' ';
       return tw_take(in, token.literal) || (token.literal == '.' && next.letter == 'F' && !tw_is_digit(tw_peek(in)));
@@ -182,12 +225,21 @@ static char *print_offset(char *out, uint32_t width, int32_t minutes) {
   return tw_write_padded(out + 1, (uint32_t)tw_magnitude(minutes) / 60, width);
 }
 
-static char *print_token(char *out, tw_pattern_token token, const tw_locale *locale, const tw_moment *moment,
+static char *print_initial(char *out, const char *word) {
+  size_t size = *word != 0;
+  while ((word[size] & 0xC0) == 0x80) size++;
+  return mempcpy(out, word, size);
+}
+
+static char *print_token(char *out, tw_pattern_token token, const tw_pattern *pattern, const tw_moment *moment,
                          tw_civil date) {
   uint32_t seconds = (uint32_t)(moment->ticks / TW_TICKS_PER_SECOND), hour = seconds / 3600;
   uint32_t width = TW_MIN(token.count, 2);
+  const tw_locale *locale = pattern->locale;
+  int count;
   if (is_name(token))
-    return stpcpy(out, names_of(token, locale)[token.letter == 'M' ? date.month - 1 : tw_weekday(moment->days)]);
+    return stpcpy(out,
+                  words_of(pattern, token, &count)[token.letter == 'M' ? date.month - 1 : tw_weekday(moment->days)]);
   switch (token.letter) {
     case 'y': return tw_write_padded(out, token.count > 2 ? date.year : date.year % 100, token.count);
     case 'M': return tw_write_padded(out, date.month, width);
@@ -198,8 +250,8 @@ static char *print_token(char *out, tw_pattern_token token, const tw_locale *loc
     case 's': return tw_write_padded(out, seconds % 60, width);
     case 'f': return tw_write_padded(out, (uint32_t)(moment->ticks % TW_TICKS_PER_SECOND), 7) - 7 + token.count;
     case 'F': return tw_print_fraction(out, moment->ticks, token.count);
-    case 't': return mempcpy(out, hour < 12 ? "AM" : "PM", width);
-    case 'g': return stpcpy(out, "A.D.");
+    case 't': return (width == 1 ? print_initial : stpcpy)(out, locale->halves_of_day[hour >= 12]);
+    case 'g': return stpcpy(out, locale->era);
     case 'z': return print_offset(out, token.count, moment->offset_minutes);
     case 'K': return moment->has_offset ? tw_print_offset(out, moment->offset_minutes) : out;
     default: *out = token.literal; return out + 1;
@@ -213,7 +265,7 @@ char *tw_pattern_print(const tw_pattern *pattern, char *out, tw_moment moment) {
   }
   tw_civil date = tw_civil_from_days(moment.days);
   for (uint32_t index = 0; index < pattern->count; index++) {
-    char *end = print_token(out, pattern->tokens[index], pattern->locale, &moment, date);
+    char *end = print_token(out, pattern->tokens[index], pattern, &moment, date);
     bool bare_point =
         end == out && pattern->tokens[index].letter == 'F' && index && pattern->tokens[index - 1].literal == '.';
     out = end - bare_point;

@@ -10,6 +10,7 @@ typedef struct {
   char letter;    /* 0 for literal text */
   char literal;   /* one byte of it */
   uint16_t count; /* how often the letter is repeated; for a literal, 1 if it was quoted */
+  char separator; /* the / or : that a literal from the locale stands for */
 } tw_pattern_token;
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
   tw_pattern_token *tokens;
   uint32_t count;
   size_t room; /* that printing needs */
-  bool has_date, prints_utc;
+  bool has_date, has_day, has_time, has_offset, prints_utc;
 } tw_pattern;
 
 /* NULL, with the reason, if the pattern is bad. */
