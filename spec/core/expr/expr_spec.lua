@@ -55,7 +55,7 @@ describe("expressions", function()
 
   it("know their type, what they read and whether they can fail", function()
     local total = expression.compile("price * QTY", COLUMNS)
-    assert.same({ type = types.parse_type "decimal(20,2)", reads = { 1, 2 }, can_fail = false }, total)
+    assert.same({ types.parse_type "decimal(20,2)", { 1, 2 }, false }, { total.type, total.reads, total.can_fail })
     assert.is_false(expression.compile('UPPER([Store Name]) + "-" + LEFT(Zip, 3)', COLUMNS).can_fail)
     for source, type in pairs {
       ["(DT_I1)Qty"] = "int",
