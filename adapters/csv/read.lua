@@ -17,6 +17,7 @@ local tw = {}
 ---@field header? boolean
 ---@field delimiter? string
 ---@field quote? string|false
+---@field locale? string how numbers and dates are written, such as "de-DE"
 ---@field null? tideway.Phrases more texts that mean NULL
 ---@field skip? integer lines to pass over at the top
 ---@field ragged? boolean pad short rows with NULL
@@ -27,6 +28,7 @@ local OPTIONS = {
   header = "boolean",
   delimiter = "string",
   quote = "any",
+  locale = "string",
   null = "phrases",
   skip = "count",
   ragged = "boolean",
@@ -80,8 +82,8 @@ function tw.read_csv(path, given)
   if not by_position and declared.field_count == 0 then
     errors.raise("read_csv: %s is empty; name its columns", name)
   end
-  local typing = by_position and Typing.by_position("read_csv", checked.columns)
-    or Typing.by_name("read_csv", text_columns(declared), checked.columns or {}, name)
+  local typing = by_position and Typing.by_position("read_csv", checked.columns, checked.locale)
+    or Typing.by_name("read_csv", text_columns(declared), checked.columns or {}, checked.locale, name)
 
   local function build(step, builder)
     if not unread and not can_reopen then

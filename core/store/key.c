@@ -5,6 +5,7 @@
  *             and an int is equal to the decimal of the same value. Dates, times and Booleans are integers too
  *   double    01, then its bits, turned so that they sort
  *   string    each byte + 2, then 01. UTF-8 has no byte above F4, so nothing needs escaping
+ *             With a locale, its weights for the string go first, and then 00
  *   bytes     each half byte + 2, then 01; so too a guid
  *
  * A descending part has all its bits turned over. */
@@ -13,6 +14,7 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
+#include "core/value/collator.h"
 #include "core/value/convert.h"
 
 enum {
@@ -132,7 +134,31 @@ static char *put_loose_string(char *out, const tw_key_part *part, tw_text text) 
   return part->ignore_case ? put_folded(out, text) : put_string(out, text);
 }
 
-typedef enum { INTEGERS, STRINGS, LOOSE_STRINGS, UNUSUAL } encoding;
+static bool is_collated(const tw_key_part *part) { return part->locale && part->type.kind == TW_STRING; }
+
+/* Replaces each string with its whole encoding, whose size cannot be told beforehand. The weights are those of the
+ * trimmed and folded text, so that strings which are equal weigh the same. */
+static bool collate(const tw_key_part *part, tw_work *work, tw_rows rows, tw_vector *column) {
+  tw_text *encoded = TW_TAKE_ARRAY(work->arena, tw_text, work->capacity);
+  if (!encoded) return false;
+  TW_EACH_ROW (row, rows) {
+    if (tw_is_null(column, row)) continue;
+    char *loose = tw_arena_take(work->arena, 2 * column->texts[row].size + 1 + GAP);
+    if (!loose) return false;
+    tw_text text = {loose, (size_t)(put_loose_string(loose, part, column->texts[row]) - loose) - 1};
+    for (size_t i = 0; i < text.size; i++) loose[i] -= TEXT_SHIFT;
+    tw_text weights = tw_collator_weights(part->locale->collator, work->arena, text);
+    char *start = weights.bytes ? tw_arena_take(work->arena, weights.size + text.size + 2 + GAP) : NULL;
+    if (!start) return false;
+    char *out = mempcpy(start, weights.bytes, weights.size);
+    *out = 0;
+    encoded[row] = (tw_text){start, (size_t)(put_string(out + 1, text) - start)};
+  }
+  column->texts = encoded;
+  return true;
+}
+
+typedef enum { INTEGERS, STRINGS, LOOSE_STRINGS, COLLATED, UNUSUAL } encoding;
 
 TW_INLINE void append(encoding how, const tw_key_part *part, tw_vector column, tw_rows rows, tw_text *keys) {
   bool descending = part->descending;
@@ -146,6 +172,8 @@ TW_INLINE void append(encoding how, const tw_key_part *part, tw_vector column, t
       end = put_string(start, column.texts[row]);
     else if (how == LOOSE_STRINGS)
       end = put_loose_string(start, part, column.texts[row]);
+    else if (how == COLLATED)
+      end = mempcpy(start, column.texts[row].bytes, column.texts[row].size);
     else
       end = put_unusual(start, part, &column, row);
     keys[row].size += (size_t)(end - start);
@@ -154,7 +182,9 @@ TW_INLINE void append(encoding how, const tw_key_part *part, tw_vector column, t
 }
 
 static void append_part(const tw_key_part *part, const tw_vector *column, tw_rows rows, tw_text *keys) {
-  if (part->type.kind == TW_STRING && (part->ignore_case || part->trim))
+  if (is_collated(part))
+    append(COLLATED, part, *column, rows, keys);
+  else if (part->type.kind == TW_STRING && (part->ignore_case || part->trim))
     append(LOOSE_STRINGS, part, *column, rows, keys);
   else if (part->type.kind == TW_STRING)
     append(STRINGS, part, *column, rows, keys);
@@ -166,14 +196,19 @@ static void append_part(const tw_key_part *part, const tw_vector *column, tw_row
 
 tw_text *tw_key_encode(const tw_key *key, tw_work *work, const tw_vector *columns, tw_rows rows) {
   tw_text *keys = TW_TAKE_ARRAY(work->arena, tw_text, work->capacity);
-  if (!keys) return NULL;
+  tw_vector *by_part = TW_TAKE_ARRAY(work->arena, tw_vector, key->count);
+  if (!keys || !by_part) return NULL;
+  for (uint32_t i = 0; i < key->count; i++) {
+    by_part[i] = columns[key->parts[i].column];
+    if (is_collated(&key->parts[i]) && !collate(&key->parts[i], work, rows, &by_part[i])) return NULL;
+  }
   size_t fixed = GAP, total = 0;
   for (const tw_key_part *part = key->parts; part < key->parts + key->count; part++)
     fixed += tw_is_text(part->type) ? 1 : tw_is_number(part->type) ? 18 : part->type.kind == TW_GUID ? WIDEST_FIXED : 9;
   TW_EACH_ROW (row, rows) keys[row].size = fixed;
   for (const tw_key_part *part = key->parts; part < key->parts + key->count; part++) {
     if (!tw_is_text(part->type)) continue;
-    tw_vector column = columns[part->column];
+    tw_vector column = by_part[part - key->parts];
     bool may_double = part->ignore_case || part->type.kind == TW_BYTES;
     TW_EACH_ROW (row, rows) keys[row].size += tw_is_null(&column, row) ? 0 : column.texts[row].size << may_double;
   }
@@ -185,7 +220,7 @@ tw_text *tw_key_encode(const tw_key *key, tw_work *work, const tw_vector *column
     keys[row] = (tw_text){room, 0};
     room += size;
   }
-  for (uint32_t i = 0; i < key->count; i++) append_part(&key->parts[i], &columns[key->parts[i].column], rows, keys);
+  for (uint32_t i = 0; i < key->count; i++) append_part(&key->parts[i], &by_part[i], rows, keys);
   return keys;
 }
 
@@ -225,6 +260,7 @@ static const uint8_t *take_integer(const uint8_t *in, tw_int128 *value) {
 /* Reads one part back into `slot`, and sets `type` to what that holds. `room` is for its text. */
 static const uint8_t *take_part(const uint8_t *in, const tw_key_part *part, char *room, tw_type *type, void *slot) {
   *type = part->as;
+  if (is_collated(part)) in += strlen((const char *)in) + 1;
   if (tw_is_text(*type) || type->kind == TW_GUID) {
     tw_text text = {room, 0};
     for (; *in != END_MARK; in++) {

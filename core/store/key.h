@@ -4,6 +4,7 @@
 #ifndef TW_KEY_H
 #define TW_KEY_H
 
+#include "core/value/locale.h"
 #include "core/value/vector.h"
 
 TW_FFI_BEGIN
@@ -12,16 +13,18 @@ typedef struct {
   tw_type type;
   tw_type as; /* the same, or for numbers the double or the decimal's scale that both sides of a match can share */
   bool descending, ignore_case, trim;
+  const tw_locale *locale; /* orders strings, and has no say in which are equal; NULL for code point order */
 } tw_key_part;
 
 typedef struct {
   const tw_key_part *parts;
   uint32_t count;
 } tw_key;
-TW_FFI_END
 
 /* The keys, by row. NULL when memory runs out. */
 tw_text *tw_key_encode(const tw_key *key, tw_work *work, const tw_vector *columns, tw_rows rows);
+TW_FFI_END
+
 /* Narrows `rows` to those with no NULL in their key. */
 bool tw_key_without_nulls(const tw_key *key, tw_work *work, const tw_vector *columns, tw_rows *rows);
 /* A row's key as its columns show it, for messages. `bytes` is NULL for a lone NULL, and when memory runs out. */

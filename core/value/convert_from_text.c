@@ -106,6 +106,8 @@ __attribute__((noinline)) static bool parse_row(const tw_conversion *conversion,
   } else {
     verdict = tw_parse(conversion->to, text, conversion->pattern, conversion->locale, &value);
   }
+  if (verdict == TW_UNREADABLE && tw_is_number(conversion->to) && conversion->locale->name)
+    return tw_work_fail_row(work, result, row, conversion->locale->not_a_number, text);
   if (verdict != TW_FITS) return tw_conversion_refuse(conversion, work, input, row, verdict, result);
   tw_scalar_put(conversion->to, result, row, &value);
   return true;

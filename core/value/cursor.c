@@ -1,6 +1,9 @@
 /* The pieces that free-form dates and date patterns are both read with. */
 #include "core/value/cursor.h"
 
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
 #include "core/value/calendar.h"
 
 enum { FRACTION_DIGITS = 7, LARGEST_OFFSET = 14 * 60 };
@@ -52,16 +55,57 @@ static uint32_t take_name(tw_cursor *in, const char *const *names, uint32_t coun
   return 0;
 }
 
+static UChar32 take_folded(tw_cursor *in) {
+  if (tw_take_spaces(in)) return ' ';
+  int32_t size = 0, most = (int32_t)TW_MIN(in->end - in->at, U8_MAX_LENGTH);
+  UChar32 character;
+  U8_NEXT(in->at, size, most, character);
+  in->at += size;
+  return character == 0x130 || character == 0x131 ? 'i' : u_foldCase(character, U_FOLD_CASE_DEFAULT); /* Turkish i */
+}
+
+/* The point that ends a short name may be missing, and is left alone where it parts the name from a number. */
+bool tw_take_local_word(tw_cursor *in, const char *word) {
+  if (tw_at_end(in) || (tw_is_letter(*word) && tw_is_letter(*in->at) && (*word | 32) != (*in->at | 32))) return false;
+  tw_cursor ahead = *in, wanted = {word, word + strlen(word)};
+  bool has_point = wanted.end - word > 1 && wanted.end[-1] == '.';
+  for (wanted.end -= has_point; !tw_at_end(&wanted);)
+    if (tw_at_end(&ahead) || take_folded(&ahead) != take_folded(&wanted)) return false;
+  *in = ahead;
+  if (has_point && tw_take(&ahead, '.') && !tw_is_digit(tw_peek(&ahead))) *in = ahead;
+  return true;
+}
+
+/* The number, from 1, of the longest name in any of the lists, or 0. One name may begin another, as červen
+ * does červenec. */
+static uint32_t take_longest_name(tw_cursor *in, const char *const *const *lists, size_t list_count, uint32_t count) {
+  const tw_cursor start = *in;
+  uint32_t found = 0;
+  for (size_t list = 0; list < list_count; list++)
+    for (uint32_t i = 0; i < count; i++) {
+      tw_cursor ahead = start;
+      if (!lists[list][i] || !tw_take_local_word(&ahead, lists[list][i]) || ahead.at <= in->at) continue;
+      *in = ahead;
+      found = i + 1;
+    }
+  return found;
+}
+
+/* English names are read in every locale, since programs write them wherever they run. */
 bool tw_take_month_name(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts) {
-  parts->month = take_name(in, locale->months, 12);
-  if (!parts->month && tw_take_word(in, "Sept")) parts->month = 9;
-  if (!parts->month) parts->month = take_name(in, locale->short_months, 12);
+  static const char *const others[12] = {[2] = "Mrz", [8] = "Sept"}; /* Mrz is German Excel's */
+  const tw_locale *english = &tw_invariant_locale;
+  const char *const *lists[] = {locale->months,          locale->short_months,          others,
+                                locale->genitive_months, locale->short_genitive_months, english->months,
+                                english->short_months};
+  parts->month = take_longest_name(in, lists, locale == english ? 3 : TW_COUNT(lists), 12);
   return parts->month != 0;
 }
 
 bool tw_take_weekday(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts) {
-  parts->weekday = take_name(in, locale->weekdays, 7);
-  if (!parts->weekday) parts->weekday = take_name(in, locale->short_weekdays, 7);
+  const tw_locale *english = &tw_invariant_locale;
+  const char *const *lists[] = {locale->weekdays, locale->short_weekdays, english->weekdays, english->short_weekdays};
+  parts->weekday = take_longest_name(in, lists, locale == english ? 2 : TW_COUNT(lists), 7);
   return parts->weekday != 0;
 }
 
@@ -77,6 +121,12 @@ bool tw_take_half_of_day(tw_cursor *in, tw_moment_parts *parts) {
   uint32_t found = take_name(in, halves, TW_COUNT(halves));
   if (found) parts->half = *halves[found - 1];
   return found != 0;
+}
+
+bool tw_take_local_half_of_day(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts) {
+  uint32_t found = take_longest_name(in, (const char *const *[]){locale->halves_of_day}, 1, 2);
+  if (found) parts->half = "AP"[found - 1];
+  return found || tw_take_half_of_day(in, parts);
 }
 
 bool tw_take_offset(tw_cursor *in, tw_moment_parts *parts) {

@@ -24,6 +24,8 @@ tw_cursor tw_cursor_trimmed(tw_text text);
 bool tw_take_spaces(tw_cursor *in);
 /* In any case. */
 bool tw_take_word(tw_cursor *in, const char *word);
+/* In any case of any script, and with any kind of space. */
+bool tw_take_local_word(tw_cursor *in, const char *word);
 /* Takes up to `most` digits, which is at most 9, and returns how many there were. */
 uint32_t tw_take_digits(tw_cursor *in, uint32_t most, uint32_t *number);
 
@@ -41,6 +43,7 @@ bool tw_take_weekday(tw_cursor *in, const tw_locale *locale, tw_moment_parts *pa
 /* Takes up to `most` digits of a fraction of a second. */
 bool tw_take_fraction(tw_cursor *in, size_t most, tw_moment_parts *parts);
 bool tw_take_half_of_day(tw_cursor *in, tw_moment_parts *parts);
+bool tw_take_local_half_of_day(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts);
 bool tw_take_offset(tw_cursor *in, tw_moment_parts *parts);
 tw_verdict tw_moment_from_parts(const tw_moment_parts *parts, tw_moment *moment);
 

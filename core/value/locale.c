@@ -125,6 +125,21 @@ static const char *separator_in(loader *from, const char *pattern, const char *l
   return size && *pattern != ' ' ? checked(from, tw_arena_copy(from->arena, pattern, size)) : otherwise;
 }
 
+static void load_date_words(loader *from, tw_locale *locale) {
+  char word[3 * LONGEST_TEXT];
+  size_t size = 0, count = 0;
+  for (const char *at = locale->long_date; count < TW_COUNT(locale->date_words); at++) {
+    if (*at == '\\' || (uint8_t)*at >= 128) {
+      at += *at == '\\';
+      word[size++] = *at;
+    } else if (size) {
+      locale->date_words[count++] = checked(from, tw_arena_copy(from->arena, word, size));
+      size = 0;
+    }
+    if (!*at) break;
+  }
+}
+
 static void load_patterns(loader *from, tw_locale *locale) {
   locale->short_date = pattern_of_style(from, UDAT_SHORT, UDAT_NONE);
   locale->long_date = pattern_of_style(from, UDAT_FULL, UDAT_NONE);
@@ -224,8 +239,11 @@ static bool load(tw_arena *arena, const char *name, tw_locale *locale, tw_error 
     uloc_setKeywordValue("numbers", "latn", from.id, sizeof from.id, &from.status);
     load_names(&from, locale);
     load_patterns(&from, locale);
+    load_date_words(&from, locale);
     load_numbers(&from, locale);
   }
+  locale->not_a_number = checked(&from, tw_arena_format(arena, "not a number as %s writes one, such as 1%s234%c5", name,
+                                                        locale->group_mark, locale->decimal_mark));
   locale->name = checked(&from, tw_arena_string(arena, name));
   if (U_FAILURE(from.status))
     return tw_fail(error, "the locale \"%s\" cannot be loaded: %s", name, u_errorName(from.status));
@@ -258,3 +276,5 @@ const tw_locale *tw_locale_named(const char *name, tw_error *error) {
   pthread_mutex_unlock(&lock);
   return found ? &found->locale : NULL;
 }
+
+char tw_locale_decimal_mark(const tw_locale *locale) { return tw_locale_or_invariant(locale)->decimal_mark; }

@@ -13,6 +13,7 @@ typedef struct tw_locale tw_locale;
 
 /* `name` is such as "de-DE" or "de_DE", in any case. NULL, with the reason, if there is no such locale. */
 const tw_locale *tw_locale_named(const char *name, tw_error *error);
+char tw_locale_decimal_mark(const tw_locale *locale); /* `locale` may be NULL */
 TW_FFI_END
 
 /* Unknown too where the year comes first, since such a locale says nothing of 01/05/2018. */
@@ -28,6 +29,7 @@ struct tw_locale {
   const char *date_separator, *time_separator;
   /* The custom .NET patterns behind the standard patterns d, D, t, T, M and Y. */
   const char *short_date, *long_date, *short_time, *long_time, *month_and_day, *year_and_month;
+  const char *date_words[4]; /* that stand between the fields of a long date, as "de" does; unused ones are NULL */
   tw_date_order date_order;
 
   char decimal_mark;
@@ -37,6 +39,7 @@ struct tw_locale {
   uint8_t currency_decimals;
   /* For a positive and a negative number. # stands for its digits and all else is literal: "$#" and "($#)". */
   const char *currency_layouts[2], *percent_layouts[2];
+  const char *not_a_number; /* the reason for refusing one, with an example */
 
   const struct tw_collator *collator; /* NULL for code point order */
 };

@@ -77,6 +77,15 @@ static tw_verdict parse_number(tw_type type, tw_cursor text, char mark, tw_scala
   return tw_scalar_from_units(type, number.negative ? -number.digits : number.digits, power, value);
 }
 
+static tw_verdict parse_local_number(tw_type type, tw_cursor in, const tw_locale *locale, tw_scalar *value) {
+  tw_verdict verdict = parse_number(type, in, locale->decimal_mark, value);
+  if (!locale->name || (verdict != TW_UNREADABLE && verdict != TW_NEEDS_MARKS)) return verdict;
+  char plain[LONGEST_DOUBLE];
+  tw_text text = {in.at, (size_t)(in.end - in.at)};
+  const char *end = text.size < sizeof plain ? tw_undress_number(text, locale, plain) : NULL;
+  return end ? parse_number(type, (tw_cursor){plain, end}, locale->decimal_mark, value) : TW_UNREADABLE;
+}
+
 static tw_verdict parse_bool(tw_cursor text, int64_t *value) {
   static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "n", "y", "f", "t", "off", "on"};
   for (size_t i = 0; i < TW_COUNT(words); i++) {
@@ -121,7 +130,7 @@ tw_verdict tw_parse_bytes(tw_text text, char *out, tw_text *value) {
 tw_verdict tw_parse(tw_type type, tw_text text, const tw_pattern *pattern, const tw_locale *locale, tw_scalar *value) {
   tw_cursor in = tw_cursor_trimmed(text);
   if (tw_at_end(&in)) return TW_BLANK;
-  if (tw_is_number(type)) return parse_number(type, in, locale->decimal_mark, value);
+  if (tw_is_number(type)) return parse_local_number(type, in, locale, value);
   if (type.kind == TW_BOOL) return parse_bool(in, &value->integer);
   if (type.kind == TW_GUID) return parse_guid(in, &value->guid);
   tw_moment moment;

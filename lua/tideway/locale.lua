@@ -13,7 +13,7 @@ function locale.handle(name, step)
   name = name or require("tideway.settings").current.locale
   if not name then return nil end
   local problem = ffi.new "tw_error"
-  local handle = C.tw_locale_named(name:gsub("%z", "?"), problem)
+  local handle = C.tw_locale_named((name:gsub("%z", "?")), problem)
   if handle == nil then errors.raise("%s%s", step and step .. ": " or "", ffi.string(problem.reason)) end
   return handle
 end

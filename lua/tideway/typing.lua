@@ -1,11 +1,13 @@
 -- Declared columns: from phrases such as "Qty int" to a typed schema, and to the conversions that C applies.
 local Builder = require "tideway.builder"
 local errors = require "tideway.errors"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local types = require "tideway.types"
 
 ---@class tideway.Typing
 ---@field step string
+---@field locale? any a tw_locale
 ---@field raw tideway.Schema the columns as they come, and as `.errors` shows them
 ---@field schema tideway.Schema the same columns, typed
 ---@field declared table<integer, tideway.Declaration> by place
@@ -17,7 +19,8 @@ local function declare(self, place, declaration)
   self.schema[place] = { name = self.raw[place].name, type = declaration.type }
 end
 
-local function checked(self)
+local function checked(self, locale_name)
+  self.locale = locale.handle(locale_name, self.step)
   Builder.briefly(function(builder) self:build(builder) end)
   return self
 end
@@ -26,9 +29,10 @@ end
 ---@param step string
 ---@param raw tideway.Schema
 ---@param phrases string[]
+---@param locale_name? string
 ---@param place? string where the columns are from, for messages
 ---@return tideway.Typing
-function Typing.by_name(step, raw, phrases, place)
+function Typing.by_name(step, raw, phrases, locale_name, place)
   local self = setmetatable({ step = step, raw = names.copy(raw), schema = names.copy(raw), declared = {} }, Typing)
   local by_star = {}
   for _, phrase in ipairs(phrases) do
@@ -49,14 +53,15 @@ function Typing.by_name(step, raw, phrases, place)
       end
     end
   end
-  return checked(self)
+  return checked(self, locale_name)
 end
 
 ---Columns of text, which the phrases both name and type.
 ---@param step string
 ---@param phrases string[]
+---@param locale_name? string
 ---@return tideway.Typing
-function Typing.by_position(step, phrases)
+function Typing.by_position(step, phrases, locale_name)
   local self = setmetatable({ step = step, raw = {}, schema = {}, declared = {} }, Typing)
   if not phrases[1] then errors.raise("%s: there must be at least one column", step) end
   for i, phrase in ipairs(phrases) do
@@ -64,7 +69,7 @@ function Typing.by_position(step, phrases)
     names.append_distinct(self.raw, { name = declaration.name, type = types.STRING }, step)
     declare(self, i, declaration)
   end
-  return checked(self)
+  return checked(self, locale_name)
 end
 
 ---The fields of a tw_typing. Text that stays text with nothing to check is left out, so that it can be pruned.
@@ -75,7 +80,7 @@ function Typing:build(builder)
   for i, column in ipairs(self.raw) do
     local declaration = self.declared[i]
     if declaration and (declaration.not_null or not types.equal(column.type, declaration.type)) then
-      local fields = { from = column.type, to = declaration.type, pattern = declaration.pattern }
+      local fields = { from = column.type, to = declaration.type, pattern = declaration.pattern, locale = self.locale }
       local conversion = builder:conversion(self.step .. ": column " .. column.name, fields)
       columns[#columns + 1] = { i - 1, conversion, declaration.not_null or false }
     end

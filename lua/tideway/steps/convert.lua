@@ -8,15 +8,15 @@ local plan = require "tideway.plan"
 ---@class tideway.Stream
 local Stream = {}
 
-local OPTIONS = { on_error = options.ON_ERROR }
+local OPTIONS = { on_error = options.ON_ERROR, locale = "string" }
 
 ---Gives columns new types: "Qty int". A value that would change is a row error.
 ---@param columns tideway.Phrases
----@param given? { on_error?: "reject"|"null" }
+---@param given? { on_error?: "reject"|"null", locale?: string }
 ---@return tideway.Stream
 function Stream:convert(columns, given)
   columns, given = options.with_phrases("convert", OPTIONS, columns, given)
-  local typing = Typing.by_name("convert", self.schema, columns)
+  local typing = Typing.by_name("convert", self.schema, columns, given.locale)
   if #typing.raw > #self.schema then errors.raise "convert: only the columns of a source can be optional" end
   local reads = {}
   for place in pairs(typing.declared) do

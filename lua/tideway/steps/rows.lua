@@ -11,11 +11,11 @@ local values = require "tideway.values"
 ---@class tideway
 local tw = {}
 
-local OPTIONS = { on_error = options.ON_ERROR }
+local OPTIONS = { on_error = options.ON_ERROR, locale = "string" }
 
 -- The cells as text, by column, copied now so that later changes to the rows do not show.
-local function cells_of(schema, rows)
-  local cells = {}
+local function cells_of(typing, rows)
+  local cells, schema, mark = {}, typing.schema, string.char(C.tw_locale_decimal_mark(typing.locale))
   for c in ipairs(schema) do
     cells[c] = {}
   end
@@ -24,6 +24,8 @@ local function cells_of(schema, rows)
       local c = type(key) == "string" and names.find(schema, key, "rows") or key
       if not cells[c] then errors.raise("rows: row %d has more values than the %d columns", r, #schema) end
       local text = values.to_text(value) --[[@as string]]
+      -- A Lua number means the same in any locale: 1.234 must not be read as a thousand and more.
+      if type(value) == "number" and schema[c].type.kind ~= C.TW_STRING then text = text:gsub("%.", mark) end
       if C.tw_utf8_valid_size(text, #text) ~= #text then
         errors.raise("rows: row %d, column %s: the text is not valid UTF-8", r, schema[c].name)
       end
@@ -36,18 +38,19 @@ end
 ---Each row is a list by position or a table by name, and nil is NULL. Values are typed as they would be from a file.
 ---@param columns tideway.Phrases
 ---@param rows table[]
----@param given? { on_error?: "reject"|"null" }
+---@param given? { on_error?: "reject"|"null", locale?: string }
 ---@return tideway.Stream
 function tw.rows(columns, rows, given)
-  local typing = Typing.by_position("rows", phrases.list(columns, "rows"))
+  local checked = options.check("rows", OPTIONS, given)
+  local typing = Typing.by_position("rows", phrases.list(columns, "rows"), checked.locale)
   local count = table.maxn(options.value("rows: the list of rows", "table", rows))
-  local cells = cells_of(typing.schema, rows)
+  local cells = cells_of(typing, rows)
   return plan.add {
     kind = "rows",
     schema = typing.schema,
     sides = { plan.errors_of(typing.raw) },
     produces = true,
-    on_error = options.check("rows", OPTIONS, given).on_error,
+    on_error = checked.on_error,
     build = function(step, builder)
       local vectors = builder:zeroed("tw_vector", #cells)
       for c, column in ipairs(cells) do

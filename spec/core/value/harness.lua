@@ -22,7 +22,7 @@ function harness.with(texts, phrases, use)
   for _, phrase in ipairs(phrases) do
     local to, problem = types.parse("x " .. (phrase.type or phrase)), ffi.new "tw_error"
     local options = ffi.new("tw_conversion_options", { from = from, to = to.type, not_null = to.not_null })
-    options.pattern = phrase.pattern or to.pattern
+    options.pattern, options.locale = phrase.pattern or to.pattern, phrase.locale
     local conversion = C.tw_conversion_new(arena, options, problem)
     if conversion == nil then error(ffi.string(problem.reason), 0) end
     assert(C.tw_convert(conversion, work, vector, rows, vector))
