@@ -17,6 +17,7 @@ static tw_node *convert(tw_compiler *compiler, tw_node *operand, tw_dt type, con
   tw_node *node = tw_node_new(compiler, type, run_conversion, &operand, 1);
   if (!node) return NULL;
   tw_conversion_options options = {.from = tw_dt_held_as(operand->type), .to = tw_dt_held_as(type), .pattern = pattern};
+  if (!tw_is_moment(options.from)) options.locale = compiler->scope->locale; /* dates are written one way everywhere */
   const tw_conversion *conversion = tw_conversion_new(compiler->arena, &options, compiler->error);
   if (!conversion) return tw_mistake(compiler, "%s", compiler->error->reason);
   node->calling = TW_EAGER;
@@ -25,8 +26,14 @@ static tw_node *convert(tw_compiler *compiler, tw_node *operand, tw_dt type, con
   return tw_node_finish(compiler, node);
 }
 
+typedef struct {
+  uint8_t scale;
+  char mark;
+} decimals;
+
 static tw_node *touch_up(tw_compiler *compiler, tw_node *operand, tw_kernel *kernel, uint8_t scale) {
-  return tw_node_apply(compiler, tw_dt_plain(DT_WSTR), kernel, operand, NULL, &scale, sizeof scale);
+  decimals kept = {scale, tw_locale_decimal_mark(compiler->scope->locale)};
+  return tw_node_apply(compiler, tw_dt_plain(DT_WSTR), kernel, operand, NULL, &kept, sizeof kept);
 }
 
 /* Reading */
@@ -45,16 +52,28 @@ static size_t skip_to_digits(tw_text text) {
 
 static bool ends_at(tw_text text, size_t at) { return skip(text, at, ' ', ' ') == text.size; }
 
+/* Where the last digits of the text start. */
+static size_t find_last_digits(tw_text text, size_t *end) {
+  size_t at = text.size;
+  while (at && !isdigit((uint8_t)text.bytes[at - 1])) at--;
+  for (*end = at; at && isdigit((uint8_t)text.bytes[at - 1]);) at--;
+  return at;
+}
+
+/* Surplus decimals that cannot simply be left off, as before a currency sign, are made zeros in a copy. */
 static bool cut_surplus_decimals(const tw_kernel_call *call) {
-  size_t scale = *(const uint8_t *)call->node->prepared;
+  decimals kept = *(const decimals *)call->node->prepared;
   TW_EACH_ROW (row, call->rows) {
     tw_text text = tw_text_at(call->arguments[0], row);
-    size_t start = skip_to_digits(text), point = skip(text, start, '0', '9');
-    if (point < text.size && text.bytes[point] == '.') {
-      size_t end = skip(text, point + 1, '0', '9');
-      if (end - point - 1 > scale && ends_at(text, end)) {
-        text.size = scale ? point + 1 + scale : point;
-        if (text.size == start) text = (tw_text){digits_with_slack, 1};
+    size_t end, start = find_last_digits(text, &end), surplus = start + kept.scale;
+    if (start && text.bytes[start - 1] == kept.mark && end > surplus) {
+      if (end == text.size && (kept.scale || (start > 1 && isdigit((uint8_t)text.bytes[start - 2])))) {
+        text.size = surplus;
+      } else {
+        char *copy = tw_arena_copy(call->work->arena, text.bytes, text.size);
+        if (!copy) return false;
+        memset(copy + surplus, '0', end - surplus);
+        text.bytes = copy;
       }
     }
     call->result->texts[row] = text;
@@ -74,7 +93,8 @@ static bool integers_to_bits(const tw_kernel_call *call) {
 
 /* A constant such as "01/01/1999" or "13/05/2018" has one meaning, so it needs no locale: its year is put first. */
 static tw_node *settle_day_and_month(tw_compiler *compiler, tw_node *operand) {
-  if (!operand->is_constant || operand->is_null) return operand;
+  bool has_order = tw_locale_or_invariant(compiler->scope->locale)->date_order != TW_ORDER_UNKNOWN;
+  if (has_order || !operand->is_constant || operand->is_null) return operand;
   const char *text =
       tw_checked(compiler, tw_arena_copy(compiler->arena, operand->value.text.bytes, operand->value.text.size));
   if (!text) return NULL;
@@ -83,7 +103,12 @@ static tw_node *settle_day_and_month(tw_compiler *compiler, tw_node *operand) {
   if (sscanf(text, " %2[0-9]%*1[-/.]%2[0-9]%*1[-/.]%4[0-9]%n", first, second, year, &used) != 3 || strlen(year) != 4)
     return operand;
   long a = strtol(first, NULL, 10), b = strtol(second, NULL, 10);
-  if (a != b && (a > 12) == (b > 12)) return operand;
+  if (!a || !b || (a > 12 && b > 12)) return operand;
+  if (a != b && a <= 12 && b <= 12)
+    return tw_mistake(compiler,
+                      "\"%.40s\" could be %ld %s or %ld %s. Write the year first, as in \"%s-%02ld-%02ld\", or set a "
+                      "locale such as en-GB or en-US",
+                      text, a, tw_invariant_locale.months[b - 1], b, tw_invariant_locale.months[a - 1], year, b, a);
   text = tw_checked(
       compiler, tw_arena_format(compiler->arena, "%s-%02ld-%02ld%s", year, TW_MIN(a, b), TW_MAX(a, b), text + used));
   return text ? tw_node_text(compiler, tw_text_of(text)) : NULL;

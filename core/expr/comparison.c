@@ -1,8 +1,9 @@
-/* Comparisons. All six are "equal" or "less", with the sides swapped or the answer turned over. Text is in code point
- * order, which is the order of its bytes. */
+/* Comparisons. All six are "equal" or "less", with the sides swapped or the answer turned over. Text is in its
+ * locale's order, or with none in code point order, which is the order of its bytes. */
 #include "core/expr/cast.h"
 #include "core/expr/operator.h"
 #include "core/expr/text.h"
+#include "core/value/collator.h"
 #include "core/value/decimal.h"
 
 typedef struct {
@@ -48,6 +49,20 @@ DEFINE_KERNEL(compare_doubles, tw_double_at, EQUAL, LESS)
 DEFINE_KERNEL(compare_zoned, utc_at, EQUAL, LESS)
 DEFINE_KERNEL(compare_texts, tw_text_at, texts_equal, text_less)
 
+typedef struct {
+  relation wanted;
+  const tw_collator *collator;
+} collation;
+
+static bool compare_collated(const tw_kernel_call *call) {
+  collation how = *(const collation *)call->node->prepared;
+  tw_operand left = call->arguments[how.wanted.swapped], right = call->arguments[!how.wanted.swapped];
+  TW_EACH_ROW (row, call->rows)
+    call->result->integers[row] =
+        (tw_collator_compare(how.collator, tw_text_at(left, row), tw_text_at(right, row)) < 0) ^ how.wanted.negated;
+  return true;
+}
+
 /* For decimals that no one type of 38 digits can hold. */
 static bool compare_across_scales(const tw_kernel_call *call) {
   const relation *wanted = call->node->prepared;
@@ -81,7 +96,15 @@ tw_node *tw_comparison(tw_compiler *compiler, tw_operator op, tw_node *left, tw_
     left = tw_cast(compiler, left, type);
     right = tw_cast(compiler, right, type);
   }
+  const void *prepared = &relations[op];
+  if (compiler->scope->locale && relations[op].orders && tw_dt_is(type, TW_TEXTS)) {
+    collation *how = tw_compiler_take(compiler, sizeof *how);
+    if (!how) return NULL;
+    *how = (collation){relations[op], compiler->scope->locale->collator};
+    kernel = compare_collated;
+    prepared = how;
+  }
   tw_node *node = tw_node_new(compiler, tw_dt_plain(DT_BOOL), kernel, (tw_node *[]){left, right}, 2);
-  if (node) node->prepared = &relations[op];
+  if (node) node->prepared = prepared;
   return tw_node_finish(compiler, node);
 }

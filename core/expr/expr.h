@@ -6,6 +6,7 @@
 #define TW_EXPR_H
 
 #include "core/base/error.h"
+#include "core/value/locale.h"
 #include "core/value/vector.h"
 
 TW_FFI_BEGIN
@@ -23,7 +24,8 @@ typedef struct {
   uint32_t column_count;
   const tw_variable *variables;
   uint32_t variable_count;
-  int64_t started; /* the run's start, in UTC ticks: every call for the time gives this */
+  int64_t started;         /* the run's start, in UTC ticks: every call for the time gives this */
+  const tw_locale *locale; /* NULL for none */
 } tw_scope;
 
 /* NULL on a mistake; the reason then shows the expression with a caret under the place. */

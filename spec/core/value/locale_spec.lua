@@ -116,6 +116,36 @@ describe("a locale", function()
     folder:fails('tw.settings { locale = "en-UK" }', 'settings: no locale "en-UK"')
   end)
 
+  describe("in an expression", function()
+    local function value(source, name) return (require("tideway.expression").evaluate(source, { locale = name })) end
+
+    it("rules casts from text, and the decimal mark of casts to it", function()
+      for source, expected in pairs {
+        ['(DT_NUMERIC,9,2)"1.234"'] = "1234.00",
+        ['(DT_NUMERIC,9,2)"1.234,569 €"'] = "1234.56",
+        ['(DT_NUMERIC,9,0)",9"'] = "0",
+        ['(DT_DBDATE)"01.05.2018"'] = "2018-05-01",
+        ["(DT_WSTR,9)1.234"] = "1,234",
+        ["(DT_R8)(DT_WSTR,9)1.234"] = "1.234",
+      } do
+        assert.equal(expected, value(source, "de-DE"), source)
+      end
+      assert.has_error(function() value('(DT_NUMERIC,9,2)"1.5"', "de-DE") end)
+    end)
+
+    it("is not needed for a constant date with one meaning", function()
+      assert.equal("2018-05-13", value '(DT_DBDATE)"13/05/2018"')
+      assert.equal("1999-01-01", value '(DT_DBDATE)"01/01/1999"')
+      support.contains(select(2, pcall(value, '(DT_DBDATE)"01/05/2018"')), "1 May or 5 January", "locale")
+    end)
+
+    it("orders text, and leaves equality exact", function()
+      assert.same({ "False", "True" }, { value '"kiwi" < "Lime"', value('"kiwi" < "Lime"', "en-US") })
+      assert.same({ "True", "False" }, { value('"ä" < "z"', "de-DE"), value('"ä" < "z"', "sv-SE") })
+      assert.same({ "False", "False" }, { value('"m" >= "M"', "en-US"), value('"m" == "M"', "en-US") })
+    end)
+  end)
+
   describe("in a key", function()
     local function keys_of(texts, part)
       return harness.with(texts, {}, function(work, vector, rows)
@@ -139,6 +169,27 @@ describe("a locale", function()
         local down = keys_of(texts, { locale = locale.handle(name), descending = true })
         for i = 2, #texts do
           assert(up[i - 1] < up[i] and down[i - 1] > down[i], texts[i])
+        end
+      end
+    end)
+
+    it("agrees with comparisons", function()
+      local letters =
+        { "a", "A", "c", "h", "H", "l", "L", "s", "z", "i", "I", "·", "ä", "\u{308}", " ", "-", "_", "1", "9" }
+      math.randomseed(3)
+      local function word()
+        local text = ""
+        for _ = 1, math.random(0, 4) do
+          text = text .. letters[math.random(#letters)]
+        end
+        return text
+      end
+      for _, name in ipairs { "en-US", "cs-CZ", "da-DK", "hu-HU", "tr-TR", "th-TH", "fr-CA", "en-u-kn" } do
+        for _ = 1, 400 do
+          local a, b = word(), word()
+          local keys, source = keys_of({ a, b }, { locale = locale.handle(name) }), ('"%s" < "%s"'):format(a, b)
+          local less = require("tideway.expression").evaluate(source, { locale = name })
+          assert.equal(keys[1] < keys[2], less == "True", name .. ": " .. source)
         end
       end
     end)
