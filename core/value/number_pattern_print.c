@@ -67,8 +67,8 @@ static spelling spell_double(char *room, double value, int digits) {
   char text[TW_DOUBLE_ROOM + 1];
   *tw_double_to_digits(text, fabs(value)) = 0;
   spelling number = spell_text(room, text, value < 0);
-  bool is_tie = number.count == digits + 1 && number.digits[digits] == '5'; /* the exact value may be on either side */
-  if (digits > DBL_DIG || (digits && is_tie)) {
+  bool is_tie = digits == DBL_DIG && number.count == DBL_DIG + 1 && room[DBL_DIG] == '5'; /* or just beside one */
+  if (digits > DBL_DIG || is_tie) {
     snprintf(text, sizeof text, "%.*e", TW_MIN(digits, DBL_DECIMAL_DIG) - 1, fabs(value));
     return spell_text(room, text, value < 0);
   }
@@ -143,7 +143,7 @@ static char *print_hex(const tw_number_pattern *pattern, char *out, tw_int128 un
 }
 
 char *tw_number_pattern_print(const tw_number_pattern *pattern, char *out, const tw_scalar *value) {
-  char room[SPELLING_ROOM];
+  char room[SPELLING_ROOM] = "";
   tw_int128 units = tw_is_wide_decimal(pattern->type) ? value->wide : value->integer;
   if (pattern->letter == 'X' || pattern->letter == 'x') return print_hex(pattern, out, units);
   spelling number = pattern->type.kind == TW_DOUBLE ? spell_double(room, value->real, pattern->double_digits)
