@@ -51,6 +51,7 @@ char *tw_arena_format(tw_arena *arena, const char *format, ...) TW_PRINTF(2);
  * point, or at once if this call fails. */
 bool tw_arena_defer(tw_arena *arena, void (*cleanup)(void *), void *object);
 
+TW_FFI_BEGIN
 typedef struct {
   char *next;
   struct tw_chunk *chunk;
@@ -60,5 +61,6 @@ typedef struct {
 tw_arena_mark tw_arena_here(const tw_arena *arena);
 /* Forgets all that was taken since the mark, and keeps the chunks. A zeroed mark is the arena's start. */
 void tw_arena_rewind(tw_arena *arena, tw_arena_mark mark);
+TW_FFI_END
 
 #endif

@@ -1,10 +1,11 @@
 /* Functions that change letter case. As in SSIS, one character becomes one, whatever the locale. */
+#include <pthread.h>
 #include <unicode/uchar.h>
 
 #include "core/expr/function.h"
 #include "core/expr/text.h"
 
-enum { CASE_BIT = 'a' - 'A', CAPITAL_I_WITH_DOT = 0x130, CURLY_APOSTROPHE = 0x2019 };
+enum { CASE_BIT = 'a' - 'A', CAPITAL_I_WITH_DOT = 0x130, CURLY_APOSTROPHE = 0x2019, TWO_BYTE_END = 0x800 };
 
 TW_INLINE bool is_among_26(UChar32 character, char first) { return (uint32_t)(character - first) < 26; }
 
@@ -40,12 +41,47 @@ TW_INLINE char *map_characters(char *to, tw_text text, UChar32 (*map)(UChar32)) 
   return to + size;
 }
 
+/* The two bytes that each two-byte character becomes; 0 where it changes its size. That covers the Latin, Greek and
+ * Cyrillic alphabets, whose accented letters can then be mended in place after the ASCII ones are flipped. */
+static uint16_t upper_pairs[TWO_BYTE_END], lower_pairs[TWO_BYTE_END];
+
+static uint16_t pair_of(UChar32 character) {
+  bool fits = character >= 0x80 && character < TWO_BYTE_END;
+  return fits ? (uint16_t)(0x80C0 | character >> 6 | (character & 0x3F) << 8) : 0;
+}
+
+static void fill_pairs(void) {
+  for (UChar32 character = 0x80; character < TWO_BYTE_END; character++) {
+    upper_pairs[character] = pair_of(upper_of(character));
+    lower_pairs[character] = pair_of(lower_of(character));
+  }
+}
+
+TW_INLINE bool mend_pairs(char *to, tw_text text, const uint16_t *pairs) {
+  static pthread_once_t filled = PTHREAD_ONCE_INIT;
+  pthread_once(&filled, fill_pairs);
+  for (size_t start = 0; start < text.size; start += 8) {
+    uint64_t word = tw_word_within(text.bytes + start, text.size - start);
+    for (uint64_t leads = word & word << 1 & TW_EACH_BYTE(0x80); leads; leads &= leads - 1) {
+      size_t at = start + (size_t)__builtin_ctzll(leads) / 8;
+      uint16_t pair = pairs[(text.bytes[at] & 0x1F) << 6 | (text.bytes[at + 1] & 0x3F)];
+      if (!pair || text.bytes[at] & 0x20) return false;
+      memcpy(to + at, &pair, sizeof pair);
+    }
+  }
+  return true;
+}
+
 TW_INLINE char *write_upper(char *to, tw_text text) {
-  return TW_LIKELY(tw_text_is_ascii(text)) ? flip_ascii(to, text, 'a') : map_characters(to, text, upper_of);
+  char *end = flip_ascii(to, text, 'a');
+  return TW_LIKELY(tw_text_is_ascii(text)) || mend_pairs(to, text, upper_pairs) ? end
+                                                                                : map_characters(to, text, upper_of);
 }
 
 TW_INLINE char *write_lower(char *to, tw_text text) {
-  return TW_LIKELY(tw_text_is_ascii(text)) ? flip_ascii(to, text, 'A') : map_characters(to, text, lower_of);
+  char *end = flip_ascii(to, text, 'A');
+  return TW_LIKELY(tw_text_is_ascii(text)) || mend_pairs(to, text, lower_pairs) ? end
+                                                                                : map_characters(to, text, lower_of);
 }
 
 TW_INLINE bool is_word_character(UChar32 character) {
@@ -64,7 +100,7 @@ static size_t word_length(tw_text text, size_t most) {
 }
 
 /* An apostrophe starts a new word only after one letter and before three or more: O'Neil, but Joe's and I'll. */
-static char *write_proper(char *to, tw_text text) {
+static char *write_any_proper(char *to, tw_text text) {
   size_t size = 0, in_word = 0;
   for (size_t at = 0; at < text.size;) {
     UChar32 character;
@@ -83,6 +119,24 @@ static char *write_proper(char *to, tw_text text) {
     U8_APPEND_UNSAFE(to, size, character);
   }
   return to + size;
+}
+
+/* The top bit of each ASCII byte that is in the range. */
+TW_INLINE uint64_t bytes_between(uint64_t word, char least, char most) {
+  return (word + TW_EACH_BYTE(0x80 - least)) & ~(word + TW_EACH_BYTE(0x7F - most)) & TW_EACH_BYTE(0x80);
+}
+
+TW_INLINE char *write_proper(char *to, tw_text text) {
+  uint64_t was_in_word = 0;
+  for (size_t at = 0; at < text.size; at += 8) {
+    uint64_t word = tw_word_within(text.bytes + at, text.size - at);
+    if (TW_UNLIKELY(word & TW_EACH_BYTE(0x80) || bytes_between(word, '\'', '\''))) return write_any_proper(to, text);
+    uint64_t letters = bytes_between(word | TW_EACH_BYTE(CASE_BIT), 'a', 'z');
+    uint64_t in_word = letters | bytes_between(word, '0', '9'), initials = letters & ~(in_word << 8 | was_in_word);
+    tw_store64(to + at, (word | letters >> 2) & ~(initials >> 2));
+    was_in_word = in_word >> 56;
+  }
+  return to + text.size;
 }
 
 TW_INLINE bool recase(const tw_kernel_call *call, char *(*write)(char *, tw_text)) {

@@ -7,9 +7,7 @@ local ffi = require "ffi"
 local functions = require "scripts.functions"
 local types = require "tideway.types"
 
--- The product's Lua never rewinds an arena, so its declarations leave this out. A zeroed mark is the arena's start.
-ffi.cdef "struct mark { void *next, *chunk, *cleanups; }; void tw_arena_rewind(tw_arena *, struct mark);"
-local START = ffi.new "struct mark"
+local START = ffi.new "tw_arena_mark" -- a zeroed mark is the start of an arena
 
 local ROWS, BATCHES, TRIALS, TRIAL_SECONDS = 2048, 16, 5, 0.01 -- more values than a branch predictor can learn
 local random = math.random
