@@ -175,12 +175,6 @@ static bool take_year(tw_cursor *in, tw_pattern_token token, uint32_t *year) {
   return true;
 }
 
-static bool take_local_half(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts) {
-  for (int half = 0; half < 2 && !parts->half; half++)
-    if (*locale->halves_of_day[half] && tw_take_word(in, locale->halves_of_day[half])) parts->half = "AP"[half];
-  return parts->half != 0;
-}
-
 static bool take_token(tw_cursor *in, const tw_pattern *pattern, uint32_t index, tw_moment_parts *parts) {
   tw_pattern_token token = pattern->tokens[index], next = pattern->tokens[index + 1];
   bool crowded = is_number(next) || (index && is_number(pattern->tokens[index - 1]));
@@ -197,8 +191,8 @@ static bool take_token(tw_cursor *in, const tw_pattern *pattern, uint32_t index,
     case 's': return take_field(in, token, crowded, &parts->second);
     case 'f': return tw_take_fraction(in, token.count, parts);
     case 'F': return tw_take_fraction(in, token.count, parts) || true;
-    case 't': return take_local_half(in, pattern->locale, parts) || tw_take_half_of_day(in, parts);
-    case 'g': return tw_take_word(in, pattern->locale->era) || tw_take_word(in, "A.D.") || tw_take_word(in, "AD");
+    case 't': return tw_take_local_half_of_day(in, pattern->locale, parts);
+    case 'g': return tw_take_local_word(in, pattern->locale->era) || tw_take_word(in, "A.D.") || tw_take_word(in, "AD");
     case 'z': return tw_take_offset(in, parts);
     case 'K': return tw_take_offset(in, parts) || true;
     default:

@@ -27,6 +27,11 @@ describe("FORMAT and PARSE_DATE", function()
     end
   end)
 
+  it("default to the script's locale", function()
+    local script = [[tw.settings { locale = "de-DE" }; print(tw.eval 'FORMAT(1234.5, "N1")')]]
+    assert.equal("1.234,5\n", folder:succeeds(script))
+  end)
+
   it("read as much as the pattern has", function()
     for arguments, expected in pairs {
       ['"5 März 2024", "d MMMM yyyy", "de-DE"'] = "2024-03-05",
