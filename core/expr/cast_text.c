@@ -9,8 +9,17 @@
 #include "core/expr/text.h"
 #include "core/value/convert.h"
 
+/* The parsers read blank text as NULL, as a file means it. A cast refuses it, as SSIS does. */
 static bool run_conversion(const tw_kernel_call *call) {
-  return tw_convert(call->node->prepared, call->work, &call->arguments[0].vector, call->rows, call->result);
+  const tw_vector *input = &call->arguments[0].vector;
+  if (!tw_convert(call->node->prepared, call->work, input, call->rows, call->result)) return false;
+  if (!call->result->nulls || !call->node->can_fail) return true;
+  TW_EACH_ROW (row, call->rows) {
+    if (TW_UNLIKELY(call->result->nulls[row] && !tw_is_null(input, row)) &&
+        !tw_kernel_fail(call, row, 0, "blank text cannot be cast; test for it with TRIM(x) == \"\""))
+      return false;
+  }
+  return true;
 }
 
 static tw_node *convert(tw_compiler *compiler, tw_node *operand, tw_dt type, const char *pattern) {

@@ -46,7 +46,7 @@ describe("expressions", function()
     lines()
     for line in lines do
       local source, expected = line:match "^(.-)\t(.*)$"
-      local ok, value = pcall(expression.evaluate, source)
+      local ok, value = pcall(expression.evaluate, source, { locale = "en-US" })
       local got = ok and (value or "<NULL>") or "<ERROR>"
       if got ~= expected then wrong[#wrong + 1] = line .. " ~ " .. tostring(value) end
     end
