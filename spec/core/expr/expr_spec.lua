@@ -53,6 +53,11 @@ describe("expressions", function()
     assert.equal("", table.concat(wrong, "\n"))
   end)
 
+  it("read a constant date without a locale only if it has one meaning", function()
+    assert.equal("2018-05-13", (expression.evaluate '(DT_DBDATE)"13/05/2018 10:00"'))
+    assert.error_matches(function() expression.evaluate '(DT_DBDATE)"01/05/2018"' end, "1 May or 5 January")
+  end)
+
   it("know their type, what they read and whether they can fail", function()
     local total = expression.compile("price * QTY", COLUMNS)
     assert.same({ types.parse_type "decimal(20,2)", { 1, 2 }, false }, { total.type, total.reads, total.can_fail })
