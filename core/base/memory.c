@@ -7,8 +7,10 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
   HEADER_SIZE = 64,
@@ -108,6 +110,19 @@ void tw_free(void *memory) {
     free(block);
   else if (!keep_spare(block))
     munmap(block, block->size);
+}
+
+uint64_t tw_memory_available(void) {
+  static const char *const limits[] = {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+  uint64_t least = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+  for (size_t i = 0; i < TW_COUNT(limits); i++) {
+    char line[32] = "";
+    FILE *file = fopen(limits[i], "re");
+    uint64_t limit = file && fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
+    if (file) fclose(file);
+    if (limit) least = TW_MIN(least, limit);
+  }
+  return least;
 }
 
 size_t tw_memory_used(void) { return atomic_load_explicit(&used, memory_order_relaxed); }

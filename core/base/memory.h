@@ -6,6 +6,8 @@
 #include "core/base/base.h"
 
 TW_FFI_BEGIN
+/* The machine's memory, or its container's limit if that is lower. */
+uint64_t tw_memory_available(void);
 size_t tw_memory_used(void);
 size_t tw_memory_peak(void);
 /* Gives the blocks that are kept for reuse back to the system, and starts a new peak. */

@@ -28,6 +28,12 @@ void *tw_step_new_state(tw_step *step, size_t size, void (*release)(void *), tw_
   return NULL;
 }
 
+bool tw_run_has_room(const tw_run *run, size_t more) { return tw_memory_used() + more <= run->memory; }
+
+bool tw_run_must_spill(const tw_run *run, size_t held, size_t more) {
+  return held + more > run->memory / 16 && !tw_run_has_room(run, more);
+}
+
 static bool call_hook(tw_step *step, bool (*hook)(tw_step *, tw_error *), tw_error *error) {
   if (!hook || hook(step, error)) return true;
   error->step = step->number;

@@ -15,6 +15,8 @@ struct tw_run {
   tw_arena arena; /* for all that is planned; only the main thread may take from it */
   uint32_t threads;
   uint32_t block_size; /* the bytes of input that make a batch */
+  uint64_t memory;     /* the budget, in bytes */
+  const char *temp_folder;
   int32_t step_count;
   const char *const *step_names;   /* by step number */
   const char *const *origin_names; /* by origin number; both lists start at 1 */
@@ -38,7 +40,14 @@ TW_FFI_END
  * the run is freed. */
 void *tw_step_new_state(tw_step *step, size_t size, void (*release)(void *), tw_error *error);
 
-/* Runs tasks 0 to count - 1 on all of the run's threads, between stages. The lowest task that fails gives the error. */
+/* Whether the engine can take `more` bytes and stay within the budget. */
+bool tw_run_has_room(const tw_run *run, size_t more);
+/* Whether a step that holds `held` bytes must spill before it takes `more`. Each may keep a sixteenth of the budget
+ * whatever the others hold, so that none is starved into spilling crumbs. */
+bool tw_run_must_spill(const tw_run *run, size_t held, size_t more);
+
+/* Runs tasks 0 to count - 1 on all of the run's threads. It may be called from a turn. The lowest task that fails gives
+ * the error. */
 typedef bool tw_task(void *context, uint32_t task, uint32_t worker, tw_error *error);
 bool tw_run_tasks(const tw_run *run, uint32_t count, tw_task *task, void *context, tw_error *error);
 

@@ -16,7 +16,7 @@
 #include "core/base/memory.h"
 #include "core/engine/packet.h"
 
-enum { SPINS_BEFORE_SLEEP = 2000 };
+enum { SPINS_BEFORE_SLEEP = 2000, PACKET_BYTES_PER_INPUT_BYTE = 16 };
 static const double TICK_SECONDS = 0.1;
 
 typedef enum { FREE, CARRIED, PARKED } slot_state;
@@ -175,6 +175,12 @@ static void *help(void *argument) {
   return NULL;
 }
 
+/* Enough to keep the threads busy while some packets are parked, but no more than a third of the budget holds. */
+static uint32_t packets_in_flight(const tw_run *run) {
+  uint64_t affordable = run->memory / 3 / ((uint64_t)run->block_size * PACKET_BYTES_PER_INPUT_BYTE);
+  return run->threads == 1 ? 1 : (uint32_t)TW_MIN(2 * run->threads + 2, TW_MAX(affordable, 3));
+}
+
 tw_stage *tw_stage_start(tw_run *run, const tw_route *routes, uint32_t count, tw_error *error) {
   tw_stage *stage = tw_alloc(sizeof *stage);
   if (!stage) return NULL;
@@ -184,7 +190,7 @@ tw_stage *tw_stage_start(tw_run *run, const tw_route *routes, uint32_t count, tw
       .next_worker = 1,
       .lock = PTHREAD_MUTEX_INITIALIZER,
       .changed = PTHREAD_COND_INITIALIZER,
-      .slot_count = run->threads == 1 ? 1 : 2 * run->threads + 2,
+      .slot_count = packets_in_flight(run),
       .next_tick = tw_clock() + TICK_SECONDS,
   };
   stage->slots = TW_NEW_ARRAY(&stage->arena, slot, stage->slot_count);

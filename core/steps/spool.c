@@ -1,17 +1,12 @@
-/* The spool: holds a stream's rows, in order, until the step that reads them is ready. The planner puts one wherever a
- * fork meets again, and the run's rejects wait in one. Each batch comes back as it went in. */
+/* The spool step: holds a stream's rows, in order, until the step that reads them is ready. The planner puts one
+ * wherever a fork meets again, and the run's rejects wait in one. Each batch comes back as it went in. */
+#include "core/store/spool.h"
 #include "core/steps/steps.h"
-#include "core/store/record.h"
-
-typedef struct block {
-  struct block *next;
-  tw_records records;
-} block;
 
 typedef struct {
-  tw_arena arena;
-  block *unread, *last;
-} spool;
+  tw_spool spool;
+  const tw_spool_block *unread;
+} holder;
 
 static tw_flow pack(tw_step *step, tw_call *call) {
   tw_records *packed = call->state = TW_NEW(call->work.arena, tw_records);
@@ -20,39 +15,36 @@ static tw_flow pack(tw_step *step, tw_call *call) {
 }
 
 static tw_flow append(tw_step *step, tw_call *call) {
-  spool *self = step->state;
-  const tw_records *packed = call->state;
-  block *added = tw_arena_take(&self->arena, sizeof *added + packed->size);
-  if (!added) return TW_FAILED;
-  *added = (block){.records = {memcpy(added + 1, packed->bytes, packed->size), packed->size, packed->count}};
-  *(self->last ? &self->last->next : &self->unread) = added;
-  self->last = added;
-  return TW_DONE;
+  return tw_done_if(tw_spool_add(&((holder *)step->state)->spool, call->state, call->error));
 }
 
 static tw_flow claim(tw_step *step, tw_call *call) {
-  spool *self = step->state;
-  if (!self->unread) return TW_END;
-  call->state = &self->unread->records;
-  self->unread = self->unread->next;
+  holder *self = step->state;
+  const tw_spool_block *block = call->sequence ? self->unread : self->spool.first;
+  if (!block) return TW_END;
+  call->state = (void *)block;
+  self->unread = block->next;
   return TW_DONE;
 }
 
 static tw_flow unpack(tw_step *step, tw_call *call) {
-  const tw_records *packed = call->state;
-  const char **records = TW_TAKE_ARRAY(call->work.arena, const char *, packed->count), *record = packed->bytes;
-  if (!records) return TW_FAILED;
-  for (uint32_t i = 0; i < packed->count; i++, record += tw_record_size(record)) records[i] = record;
-  return tw_done_if(tw_records_to_batch(&call->work, &step->outputs[TW_MAIN].schema, records, packed->count,
-                                        &call->outputs[TW_MAIN]));
+  tw_records packed;
+  if (!tw_spool_load(&((const holder *)step->state)->spool, call->state, call->work.arena, &packed, call->error))
+    return TW_FAILED;
+  const char **records = tw_records_list(call->work.arena, &packed);
+  return tw_done_if(records && tw_records_to_batch(&call->work, &step->outputs[TW_MAIN].schema, records, packed.count,
+                                                   &call->outputs[TW_MAIN]));
 }
 
-static void release(void *state) { tw_arena_free(&((spool *)state)->arena); }
+static void release(void *state) { tw_spool_free(&((holder *)state)->spool); }
 
 bool tw_spool_init(tw_step *step, tw_error *error) {
   static const tw_phases phases = {.work = pack, .in_turn = append};
   static const tw_source source = {claim, {.work = unpack}};
+  holder *self = tw_step_new_state(step, sizeof *self, release, error);
+  if (!self) return false;
+  tw_spool_start(&self->spool, step->run);
   step->accept = &phases;
   step->source = &source;
-  return tw_step_new_state(step, sizeof(spool), release, error);
+  return true;
 }

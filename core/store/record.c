@@ -96,6 +96,12 @@ bool tw_records_pack(tw_arena *arena, const tw_schema *schema, const tw_batch *b
   return true;
 }
 
+const char **tw_records_list(tw_arena *arena, const tw_records *packed) {
+  const char **records = TW_TAKE_ARRAY(arena, const char *, packed->count), *record = packed->bytes;
+  for (uint32_t i = 0; records && i < packed->count; i++, record += tw_record_size(record)) records[i] = record;
+  return records;
+}
+
 TW_INLINE int64_t narrow_at(const char *bytes, size_t size) {
   unsigned spare = (64 - 8 * (unsigned)size) & 63;
   return (int64_t)(tw_load64(bytes) << spare) >> spare;

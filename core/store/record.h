@@ -25,6 +25,9 @@ typedef struct {
 bool tw_records_pack(tw_arena *arena, const tw_schema *schema, const tw_batch *batch, const tw_text *keys, size_t gap,
                      tw_records *packed);
 
+/* Where each of the records starts, if they have no gaps. NULL when memory runs out. */
+const char **tw_records_list(tw_arena *arena, const tw_records *packed);
+
 /* Fills the wanted vectors of `columns`, and `positions` if given, from one record for each of `rows`. `records` is by
  * row, and is used up. Text points into the records. The work's other rows become NULL if `others_are_null`. */
 bool tw_records_unpack(tw_work *work, const tw_schema *schema, const char **records, tw_rows rows, bool others_are_null,

@@ -14,6 +14,7 @@ local keys = {}
 ---@field descending? boolean
 ---@field ignore_case? boolean
 ---@field trim? boolean
+---@field locale? any a tw_locale, for the order of text
 
 -- The type in which the values of both columns can be compared.
 local function shared_type(step, left, right)
@@ -87,6 +88,7 @@ function keys.build(builder, key)
         descending = part.descending or false,
         ignore_case = part.ignore_case or false,
         trim = part.trim or false,
+        locale = part.locale,
       }
     end
   )

@@ -58,6 +58,7 @@ end
 function Run:build()
   local c, builder, vertices = self.c, self.builder, self.program.vertices
   c.threads, c.block_size = settings.threads(), settings.current.block_size
+  c.memory, c.temp_folder = settings.memory(), builder:string(settings.temp())
   for _, vertex in ipairs(vertices) do
     self:build_step(vertex)
   end

@@ -1,5 +1,6 @@
 -- tideway run: runs a script, and shows how it goes.
 local script = require "tideway.cli.script"
+local settings = require "tideway.settings"
 
 local run = {}
 
@@ -17,16 +18,22 @@ function run.declare(command)
   command:description "Runs a pipeline script."
   command:epilog "Example: tideway run load_sales.lua --threads 4"
   command:argument("file", "The Lua script."):convert(script.check_readable)
-  command:option("--threads", "How many threads to use (default: one for each core)."):argname("N")
+  command
+    :option("--threads", "How many threads to use (default: one for each core).")
+    :argname("N")
     :convert(to_thread_count)
+  command
+    :option("--memory", "The memory budget, such as 512MB (default: half of the memory).")
+    :argname("SIZE")
+    :convert(settings.parse_memory)
   command:flag("-q --quiet", "Show no progress and no closing table.")
 end
 
----@param options { file: string, threads: integer?, quiet: boolean? }
+---@param options { file: string, threads: integer?, memory: integer?, quiet: boolean? }
 ---@return integer status
 function run.execute(options)
   return script.run(options.file, function()
-    if options.threads then require("tideway.settings").set { threads = options.threads } end
+    settings.fix { threads = options.threads, memory = options.memory }
     if not options.quiet then require("tideway.run").watch(require("tideway.cli.display").watcher()) end
   end)
 end
