@@ -36,5 +36,9 @@ static inline uint32_t tw_root_of(const tw_batch *batch, uint32_t row) {
 
 /* Gives the batch a list of `new_count` vectors of its own, which starts with its first `kept_count`. */
 bool tw_batch_widen(tw_arena *arena, tw_batch *batch, uint32_t kept_count, uint32_t new_count);
+/* Makes a batch of `count` rows, each a copy of the row of `from` that `from_rows` names, with its position, its root
+ * and the schema's wanted columns. Text is shared. Sets the work's capacity. */
+bool tw_batch_gather(tw_work *work, const tw_schema *schema, const tw_batch *from, const uint32_t *from_rows,
+                     uint32_t count, tw_batch *to);
 
 #endif
