@@ -14,6 +14,13 @@ static inline tw_text tw_record_key(const char *record) {
 }
 uint64_t tw_record_position(const char *record);
 
+/* Compares the keys of two records that agree before `depth`. */
+static inline int tw_record_order(const char *a, const char *b, size_t depth) {
+  tw_text x = tw_record_key(a), y = tw_record_key(b);
+  size_t shared = TW_MIN(x.size, y.size);
+  return shared > depth ? memcmp(x.bytes + depth, y.bytes + depth, shared - depth) : 0;
+}
+
 /* Records back to back, each after a gap that is the holder's to use. */
 typedef struct {
   char *bytes;

@@ -12,9 +12,10 @@
 
 typedef struct tw_sorter tw_sorter;
 
-/* The next records, about a batch of them, not yet in order among themselves. */
+/* The next records, about a batch of them, perhaps not yet in order among themselves. */
 typedef struct {
   struct tw_sort_entry *entries;
+  char *merged; /* or the records themselves, in order */
   uint32_t count;
   double fraction; /* of all the records, up to its end */
 } tw_sorter_piece;

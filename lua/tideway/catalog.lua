@@ -21,6 +21,7 @@ return {
     lookup = "tideway.steps.lookup",
     rename = "tideway.steps.project",
     select = "tideway.steps.project",
+    sort = "tideway.steps.sort",
     write_csv = "tideway.adapters.csv.write",
   },
 }
