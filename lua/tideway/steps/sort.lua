@@ -56,7 +56,15 @@ local function key_of(step, schema, list, given)
   return key
 end
 
----@param given { kind: string, inputs: tideway.Stream[], schema: tideway.Schema, keys: any, options: any, checks_order: boolean? }
+---@class tideway.Sorting
+---@field kind string
+---@field inputs tideway.Stream[] with their columns in the places of `schema`
+---@field schema tideway.Schema
+---@field keys any
+---@field options any
+---@field checks_order? boolean
+
+---@param given tideway.Sorting
 ---@return tideway.Stream
 local function node(given)
   local key = key_of(given.kind, given.schema, options.with_phrases(given.kind, OPTIONS, given.keys, given.options))
