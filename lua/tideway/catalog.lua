@@ -11,14 +11,17 @@ return {
   ---The methods of a stream.
   ---@type table<string, string>
   methods = {
+    aggregate = "tideway.steps.aggregate",
     collect = "tideway.steps.collect",
     convert = "tideway.steps.convert",
     derive = "tideway.steps.derive",
     discard = "tideway.steps.discard",
+    distinct = "tideway.steps.distinct",
     drop = "tideway.steps.project",
     filter = "tideway.steps.filter",
     limit = "tideway.steps.limit",
     lookup = "tideway.steps.lookup",
+    pivot = "tideway.steps.pivot",
     rename = "tideway.steps.project",
     select = "tideway.steps.project",
     sort = "tideway.steps.sort",
