@@ -25,6 +25,53 @@ bool tw_derive_init(tw_step *step, const tw_derivations *derivations, tw_error *
 
 bool tw_limit_init(tw_step *step, uint64_t count, tw_error *error);
 
+typedef struct {
+  const tw_expr *condition; /* the last branch has none, and takes the rest */
+  const char *reason;       /* what is wrong with a row that gets there, if nothing reads it */
+} tw_branch;
+
+/* The outputs are a main one that stays empty, the errors, and one for each branch. */
+bool tw_split_init(tw_step *step, const tw_branch *branches, tw_error *error);
+
+typedef struct {
+  int32_t source; /* the input column; -1 for NULLs */
+  const tw_conversion *conversion;
+  const tw_conversion *way_back; /* set if the conversion might round, which must then be checked */
+} tw_aligned_column;
+
+bool tw_align_init(tw_step *step, const tw_aligned_column *columns, tw_error *error);
+
+bool tw_pass_init(tw_step *step, tw_error *error);
+
+/* The input has the columns that stay, then the cells, all of one type. The output has a label and a value for those.
+ */
+typedef struct {
+  const tw_text *labels; /* by cell */
+  bool keeps_nulls;
+} tw_unpivot;
+
+enum { TW_TALLY_NO_CELLS = 1 }; /* input rows that gave no row */
+
+bool tw_unpivot_init(tw_step *step, const tw_unpivot *options, tw_error *error);
+
+typedef struct {
+  uint64_t seed;
+  uint64_t rows; /* for a step with two inputs, which must be the same stream */
+  double share;  /* for a step with one */
+} tw_sampling;
+
+bool tw_sample_init(tw_step *step, const tw_sampling *sampling, tw_error *error);
+
+/* Numbers the rows in the output's last column. */
+bool tw_number_init(tw_step *step, int64_t start, tw_error *error);
+
+typedef struct {
+  int64_t first, last;
+  uint32_t origin;
+} tw_days;
+
+bool tw_days_init(tw_step *step, const tw_days *days, tw_error *error);
+
 /* Literal rows. */
 typedef struct {
   const tw_vector *texts; /* by column */

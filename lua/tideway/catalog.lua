@@ -3,6 +3,7 @@ return {
   ---The functions of `tw`.
   ---@type table<string, string>
   functions = {
+    calendar = "tideway.steps.calendar",
     eval = "tideway.eval",
     read_csv = "tideway.adapters.csv.read",
     rejects = "tideway.steps.rejects",
@@ -14,6 +15,7 @@ return {
     aggregate = "tideway.steps.aggregate",
     collect = "tideway.steps.collect",
     convert = "tideway.steps.convert",
+    count = "tideway.steps.count",
     derive = "tideway.steps.derive",
     discard = "tideway.steps.discard",
     distinct = "tideway.steps.distinct",
@@ -22,9 +24,16 @@ return {
     limit = "tideway.steps.limit",
     lookup = "tideway.steps.lookup",
     pivot = "tideway.steps.pivot",
+    merge = "tideway.steps.union",
+    number = "tideway.steps.number",
+    peek = "tideway.steps.peek",
     rename = "tideway.steps.project",
+    sample = "tideway.steps.sample",
     select = "tideway.steps.project",
     sort = "tideway.steps.sort",
+    split = "tideway.steps.split",
+    union = "tideway.steps.union",
+    unpivot = "tideway.steps.unpivot",
     write_csv = "tideway.adapters.csv.write",
   },
 }

@@ -14,6 +14,7 @@ local plan = {}
 ---@field schema tideway.Schema
 ---@field explains? boolean it ends in ErrorLine, ErrorColumn and ErrorReason
 ---@field optional? boolean it may stay unread
+---@field branch? string which branch of a split it is, in words; its rows count as written
 
 ---@class tideway.Node
 ---@field kind string
@@ -24,6 +25,8 @@ local plan = {}
 ---@field sources? table<tideway.Column, tideway.Column[]> what each of its new columns is made from
 ---@field produces? boolean it gives rows of its own, once its inputs have ended
 ---@field feeds? fun(input: integer, output: integer): boolean whether rows of that input go straight on; true if absent
+---@field internal? boolean it does part of another step's work, and has no entry in the report
+---@field watches? boolean it is there for what it sees, so it waits like a destination until a step follows it
 ---@field on_error? string
 ---@field file? string the file that it writes
 ---@field build fun(step: any, builder: tideway.Builder, wanted: table<tideway.Column, true>): boolean makes its C step
@@ -41,6 +44,12 @@ local waiting = {}
 
 errors.observe(function() waiting = {} end)
 
+local function stop_waiting(node)
+  for i = #waiting, 1, -1 do
+    if waiting[i] == node then table.remove(waiting, i) end
+  end
+end
+
 ---Adds a source or a transform, and returns its main stream.
 ---@param node tideway.Node
 ---@return tideway.Stream
@@ -51,6 +60,10 @@ function plan.add(node)
   for _, side in ipairs(node.sides or {}) do
     stream.new(node, side.schema, side)
   end
+  for _, input in ipairs(node.inputs) do
+    if input.node.watches then stop_waiting(input.node) end
+  end
+  if node.watches then waiting[#waiting + 1] = node end
   return main
 end
 

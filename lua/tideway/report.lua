@@ -26,7 +26,9 @@ function report.name_steps(vertices)
   local taken, last_number = {}, {}
   for _, chosen in ipairs { true, false } do -- the user's names come first
     for _, vertex in ipairs(vertices) do
-      if (vertex.node.name ~= nil) == chosen then
+      if vertex.node.internal then
+        vertex.name = vertex.node.kind
+      elseif (vertex.node.name ~= nil) == chosen then
         local base = vertex.node.name or vertex.node.kind
         local name = base
         while taken[name] do
@@ -44,7 +46,8 @@ local function entry_of(vertex)
   local entry = { name = vertex.name, kind = node.kind, where = node.where, written = 0, rejected = 0 }
   entry.read, entry.nulled = tonumber(step.rows_read), tonumber(step.tallies[C.TW_TALLY_NULLED])
   for i, output in ipairs(node.outputs) do
-    local count = not output.side and "written" or not output.side.optional and "rejected"
+    local written = not output.side or output.side.branch and (vertex.fates[i] == C.TW_READ or output.discarded)
+    local count = written and "written" or not output.side.optional and "rejected"
     if count then entry[count] = entry[count] + tonumber(step.outputs[i - 1].rows) end
   end
   if not node.inputs[1] then entry.read = entry.written + entry.rejected end
@@ -61,7 +64,7 @@ end
 function report.of(vertices, ok, seconds)
   local steps = {}
   for _, vertex in ipairs(vertices) do
-    if vertex.step and vertex.node.kind ~= "spool" then
+    if vertex.step and not vertex.node.internal then
       steps[#steps + 1] = entry_of(vertex)
       steps[vertex.name] = steps[#steps]
     end

@@ -102,11 +102,15 @@ end
 ---@return tideway.Destination
 function stream.destination(node) return setmetatable({ node = node }, destination_metatable) end
 
+---@param value any
+---@return boolean
+function stream.is(value) return getmetatable(value) == stream_metatable end
+
 ---@param what string
 ---@param value any
 ---@return tideway.Stream
 function stream.check(what, value)
-  if getmetatable(value) ~= stream_metatable then
+  if not stream.is(value) then
     local found = getmetatable(value) == destination_metatable and "destination" or type(value)
     errors.raise(
       "%s must be a stream, such as tw.read_csv gives, not %s",

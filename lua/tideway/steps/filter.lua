@@ -1,10 +1,9 @@
 -- filter: keeps the rows for which a condition is true.
 local C = require "tideway.c"
+local compile = require("tideway.condition").compile
 local errors = require "tideway.errors"
-local expression = require "tideway.expression"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
-local types = require "tideway.types"
 
 ---@class tideway.Stream
 local Stream = {}
@@ -19,17 +18,8 @@ function Stream:filter(condition, given)
   local conditions
   conditions, given = options.with_phrases("filter", OPTIONS, condition, given)
   if conditions[2] then errors.raise "filter takes one condition; join several with && or ||" end
-  local compiled, reads = expression.compile(conditions[1], self.schema, { locale = given.locale }), {}
-  if compiled.type.kind ~= C.TW_BOOL then
-    errors.raise(
-      "filter: the condition must be true or false, but %s is %s",
-      errors.quote(conditions[1]),
-      types.name(compiled.type)
-    )
-  end
-  for i, place in ipairs(compiled.reads) do
-    reads[i] = self.schema[place]
-  end
+  local reads = {}
+  local compiled = compile("filter", conditions[1], self.schema, given.locale, reads)
   return plan.add {
     kind = "filter",
     inputs = { self },

@@ -12,6 +12,7 @@ function spool.node(input, reader)
     kind = "spool",
     inputs = { input },
     schema = input.schema,
+    internal = true,
     produces = true,
     feeds = function() return false end,
     build = function(step, builder) return C.tw_spool_init(step, builder.error) end,
