@@ -25,7 +25,10 @@ function Stream:sample(given)
     schema = self.schema,
     sides = { { name = "rest", schema = self.schema, optional = true } },
     feeds = function(input) return input == #inputs end,
-    build = function(step, builder) return C.tw_sample_init(step, builder:struct("tw_sampling", fields), builder.error) end,
+    build = function(step, builder)
+      local sampling = builder:struct("tw_sampling", fields)
+      return C.tw_sample_init(step, sampling, builder.error)
+    end,
   }
 end
 

@@ -38,13 +38,10 @@ function Stream:split(conditions, given)
   node.on_error = given.on_error
   function node.build(step, builder)
     step.wants_it_all = leads_nowhere(step, node.outputs)
-    local list = builder:array(
-      "tw_branch",
-      branches,
-      function(branch)
-        return { condition = branch.compiled and branch.compiled.build(builder), reason = builder:string(branch.reason) }
-      end
-    )
+    local list = builder:array("tw_branch", branches, function(branch)
+      local condition = branch.compiled and branch.compiled.build(builder)
+      return { condition = condition, reason = builder:string(branch.reason) }
+    end)
     return C.tw_split_init(step, list, builder.error)
   end
   return unpack(plan.add(node).node.outputs, FIRST_BRANCH)

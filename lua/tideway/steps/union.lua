@@ -31,7 +31,7 @@ end
 function Stream:merge(...)
   local arguments, inputs = { ... }, { self, stream.check("merge: input 2", (...)) }
   while stream.is(arguments[#inputs]) do
-    inputs[#inputs + 1] = arguments[#inputs]
+    inputs[#inputs + 1] = arguments[#inputs] --[[@as tideway.Stream]]
   end
   if arguments[#inputs] == nil then errors.raise 'merge takes the keys after the streams, as in a:merge(b, "Date")' end
   local schema, aligned = align.streams("merge", inputs)

@@ -70,7 +70,9 @@ function Stream:unpivot(given)
       local texts = builder:array("tw_text", labels, function(label) return builder:text(label) end)
       return C.tw_unpivot_init(step, builder:struct("tw_unpivot", { texts, given.keep_nulls == true }), builder.error)
     end,
-    report = function(step, entry) entry.filtered = tonumber(step.tallies[C.TW_TALLY_NO_CELLS]) end,
+    report = function(step, entry)
+      entry.filtered = tonumber(step.tallies[C.TW_TALLY_NO_CELLS]) --[[@as integer]]
+    end,
   }
 end
 
