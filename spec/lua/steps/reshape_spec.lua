@@ -11,7 +11,7 @@ local INPUT = 'local s = tw.read_csv("in.csv", { columns = { "Id int", "V* int" 
 describe("against a plain model,", function()
   local folder, rows = support.folder(before_each, after_each), {}
 
-  local function line(row) return ("%d,%s,%s,%s,%s"):format(row.id, row.note, row[1] or "", row[2] or "", row[3] or "") end
+  local function line(row) return table.concat({ row.id, row.note, row[1] or "", row[2] or "", row[3] or "" }, ",") end
 
   before_each(function()
     math.randomseed(4)
