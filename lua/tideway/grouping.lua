@@ -45,14 +45,13 @@ local function is_balanced(source)
   return not bare:find "%)"
 end
 
-local function decimal(scale) return { kind = C.TW_DECIMAL, precision = C.TW_MOST_DIGITS, scale = scale, length = 0 } end
-
 local function result_type(called, type)
   if called == "COUNT" then return types.BIGINT end
   if called ~= "SUM" and called ~= "AVG" or type.kind == C.TW_DOUBLE then return type end
   if type.kind ~= C.TW_DECIMAL then return called == "SUM" and types.BIGINT or types.DOUBLE end
   local spare_digits = called == "AVG" and C.TW_MOST_DIGITS - (type.precision - type.scale) or 0
-  return decimal(math.max(type.scale, math.min(MEAN_DECIMALS, spare_digits)))
+  local scale = math.max(type.scale, math.min(MEAN_DECIMALS, spare_digits))
+  return { kind = C.TW_DECIMAL, precision = C.TW_MOST_DIGITS, scale = scale, length = 0 }
 end
 
 local function check_argument(step, called, source, type, column)
@@ -92,10 +91,8 @@ function grouping.measure(step, schema, name, call, given)
     kind, source = C.TW_MEASURE_COUNT_DISTINCT, source:sub(#"DISTINCT" + 1)
   end
   local argument = expression.compile(source, schema, { locale = given.locale })
-  local column = schema[argument.reads[1]]
-  if column and names.fold((phrases.name(source:match "^[%s(]*(.-)[%s)]*$"))) ~= names.fold(column.name) then
-    column = nil -- more than a plain column
-  end
+  local first_read, bare = schema[argument.reads[1]], phrases.name(source:match "^[%s(]*(.-)[%s)]*$")
+  local column = first_read and names.fold(bare) == names.fold(first_read.name) and first_read or nil
   check_argument(step, called, source, argument.type, column)
   local looks = called ~= "COUNT" and column and column.looks or nil
   return { name = name, kind = kind, argument = argument, type = result_type(called, argument.type), looks = looks }
@@ -131,7 +128,8 @@ function grouping.add(step, input, given, measures, columns, labels)
   for _, column in ipairs(reads) do
     names.append(schema, column, step)
   end
-  local append = labels and not given.ignore_case and names.append or names.append_distinct -- "a" and "A" are two labels
+  -- The labels "a" and "A" may both have a column.
+  local append = labels and not given.ignore_case and names.append or names.append_distinct
   for _, column in ipairs(columns) do
     append(schema, column, step)
   end

@@ -189,6 +189,18 @@ describe("beside a model,", function()
     end)
   end
 
+  it("a pivot with thousands of labels stays within the budget", function()
+    folder:write("in.csv", support.lines("K,L", 3000, function(i) return i % 1500 .. "," .. i % 2000 + 1 end))
+    local output = folder:succeeds [[tw.settings { memory = "4MB", threads = 2 }
+      local labels = {}
+      for i = 1, 2000 do labels[i] = i end
+      tw.read_csv("in.csv"):pivot({ by = "K", name = "L", value = "COUNT(*)", labels = labels, prefix = "n" })
+        :filter("n2 > 0"):select({ "K", "n2", "n1502" }):write_csv "out.csv"
+      print(tw.run().memory)]]
+    assert.equal("K,n2,n1502\n1,1,1\n501,1,0\n", folder:read "out.csv")
+    assert.is_true(tonumber(output) < 16 * 2 ^ 20, output)
+  end)
+
   it("one huge group counts its distinct values within the budget", function()
     folder:write("in.csv", support.lines("V", 600000, function(i) return "value " .. i * 7919 % 400009 end))
     local output = folder:succeeds [[tw.settings { memory = "4MB", threads = 2, block_size = 16000 }

@@ -3,8 +3,8 @@ local support = require "spec.support"
 describe("grouping", function()
   local folder = support.folder(before_each, after_each)
   local SALES = [[tw.rows({ "Store", "Qty int", "Price decimal(9,2)", "Note" }, {
-    { "b", 1, "1.00" }, { nil, 2, "0.10", "x" }, { "B", 0, "2.50", "Zug" }, { "b", 4, "0.01", "Äpfel" }, { nil }, { "c" },
-    { "b", 4, "0.01", "zebra" } })]]
+    { "b", 1, "1.00" }, { nil, 2, "0.10", "x" }, { "B", 0, "2.50", "Zug" }, { "b", 4, "0.01", "Äpfel" }, { nil },
+    { "c" }, { "b", 4, "0.01", "zebra" } })]]
   local function sales(steps) return folder:csv(SALES .. steps) end
 
   describe("aggregate", function()
