@@ -68,7 +68,7 @@ $(COMMAND): core/launcher.c
 $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(CC) -shared $(COMMON) $^ -o $@ -Wl,-Bsymbolic,--as-needed,-z,defs $(LDFLAGS) $(LIBRARIES)
+	@$(CC) -shared $(COMMON) $^ -o $@ -Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete $(LDFLAGS) $(LIBRARIES)
 
 $(BUILD)/spec/%: spec/support/%.c | all
 	@mkdir -p $(@D)

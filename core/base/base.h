@@ -45,7 +45,9 @@ static inline bool tw_text_equal(tw_text a, tw_text b) {
 /* Copies in strides, which beats memcpy on short texts. Both sides need slack, and up to 31 bytes after the copy are
  * overwritten. Returns the end of the copy. */
 TW_INLINE char *tw_copy_loosely(char *to, const char *from, size_t size) {
-  memcpy(to, from, 32);
+  char stride[32]; /* the overshoot of one side may reach the other */
+  memcpy(stride, from, 32);
+  memcpy(to, stride, 32);
   if (TW_UNLIKELY(size > 32)) memcpy(to + 32, from + 32, size - 32);
   return to + size;
 }
