@@ -21,6 +21,7 @@ return {
     distinct = "tideway.steps.distinct",
     drop = "tideway.steps.project",
     filter = "tideway.steps.filter",
+    join = "tideway.steps.join",
     limit = "tideway.steps.limit",
     lookup = "tideway.steps.lookup",
     pivot = "tideway.steps.pivot",

@@ -3,8 +3,8 @@ local C = require "tideway.c"
 local keys = require "tideway.keys"
 local names = require "tideway.names"
 local options = require "tideway.options"
+local pairing = require "tideway.pairing"
 local phrases = require "tideway.phrases"
-local plan = require "tideway.plan"
 local stream = require "tideway.stream"
 
 ---@class tideway.Stream
@@ -58,46 +58,18 @@ function Stream:lookup(reference, given)
   stream.check("lookup: the reference", reference)
   local checked = options.check("lookup", OPTIONS, given)
   local key, reference_key = keys.pair("lookup", self.schema, reference.schema, "the reference", checked)
-  local picks, schema, sources =
-    columns_to_add(reference.schema, reference_key, checked.add), names.copy(self.schema), {}
-  for _, pick in ipairs(picks) do
-    local source = reference.schema[pick.place]
-    local column = { name = pick.name, type = source.type, looks = source.looks }
-    names.append_distinct(
-      schema,
-      column,
-      "lookup",
-      ('Give it another name, as in add = "Other = %s".'):format(source.name)
-    )
-    sources[column] = { source }
-  end
-  return plan.add {
-    kind = "lookup",
-    inputs = { reference, self },
-    schema = schema,
-    sides = { { name = "unmatched", schema = self.schema } },
-    reads = keys.columns(reference_key, keys.columns(key)),
-    sources = sources,
-    feeds = function(input) return input == 2 end,
-    build = function(step, builder, live)
-      local stored = {}
-      for column, source in pairs(sources) do
-        stored[source[1]] = stored[source[1]] or live[column]
-      end
-      local fields = {
-        key = keys.build(builder, key),
-        reference_key = keys.build(builder, reference_key),
-        stored = builder:schema(reference.schema, stored),
-        sources = builder:array("uint32_t", picks, function(pick) return pick.place - 1 end),
-        repeats = REPEATS[checked.duplicates or "fail"],
-        keeps_unmatched = checked.unmatched == "keep",
-        nulls_match = checked.nulls_match or false,
-        key_names = builder:string(keys.names(key)),
-        reference_key_names = builder:string(keys.names(reference_key)),
-        miss_reason = builder:string("no match in the reference's " .. keys.names(reference_key)),
-      }
-      return C.tw_lookup_init(step, builder:struct("tw_lookup_options", fields), builder.error)
-    end,
+  return pairing.add {
+    step = "lookup",
+    left = self,
+    right = reference,
+    left_key = key,
+    right_key = reference_key,
+    added = columns_to_add(reference.schema, reference_key, checked.add),
+    kind = checked.unmatched == "keep" and C.TW_JOIN_LEFT or C.TW_JOIN_INNER,
+    repeats = REPEATS[checked.duplicates or "fail"],
+    nulls_match = checked.nulls_match,
+    miss_reason = "no match in the reference's " .. keys.names(reference_key),
+    clash_advice = 'Give it another name, as in add = "Other = %s".',
   }
 end
 

@@ -1,0 +1,102 @@
+-- The node behind both join and lookup: pairs the rows of a left stream with those of a right one.
+local C = require "tideway.c"
+local keys = require "tideway.keys"
+local names = require "tideway.names"
+local plan = require "tideway.plan"
+local types = require "tideway.types"
+
+local pairing = {}
+
+---@class tideway.SharedKey a column of a full join that holds the key of either side
+---@field left tideway.KeyPart
+---@field right tideway.KeyPart
+---@field type tideway.Type
+
+---@class tideway.Pairing
+---@field step string
+---@field left tideway.Stream
+---@field right tideway.Stream
+---@field left_key tideway.KeyPart[]
+---@field right_key tideway.KeyPart[]
+---@field added { place: integer, name: string }[] the right columns to add
+---@field shared_keys? tideway.SharedKey[]
+---@field kind integer a tw_join_kind
+---@field repeats integer a tw_repeats
+---@field one_partner? boolean
+---@field nulls_match? boolean
+---@field miss_reason string
+---@field clash_advice string a format, for the name of a right column that the left side has too
+
+---@param given tideway.Pairing
+---@return tideway.Schema schema
+---@return table<tideway.Column, tideway.Column[]> sources the right column behind each new one
+local function output_of(given)
+  local schema, sources = names.copy(given.left.schema), {}
+  for _, key in ipairs(given.shared_keys or {}) do
+    local column = { name = key.left.column.name, type = key.type, looks = key.left.column.looks }
+    schema[key.left.place], sources[column] = column, { key.right.column }
+  end
+  for _, pick in ipairs(given.added) do
+    local source = given.right.schema[pick.place]
+    local column = { name = pick.name, type = source.type, looks = source.looks }
+    names.append_distinct(schema, column, given.step, given.clash_advice:format(source.name))
+    sources[column] = { source }
+  end
+  return schema, sources
+end
+
+local function build_shared_keys(builder, step, shared_keys)
+  local built = builder:zeroed("tw_shared_key", #shared_keys)
+  for i, key in ipairs(shared_keys) do
+    for side, part in pairs { [C.TW_LEFT_SIDE] = key.left, [C.TW_RIGHT_SIDE] = key.right } do
+      built[i - 1].columns[side] = part.place - 1
+      if not types.equal(part.column.type, key.type) then
+        built[i - 1].conversions[side] = builder:conversion(step, { from = part.column.type, to = key.type })
+      end
+    end
+  end
+  return built
+end
+
+---@param given tideway.Pairing
+---@return tideway.Stream
+function pairing.add(given)
+  local schema, sources = output_of(given)
+  return plan.add {
+    kind = given.step,
+    inputs = { given.right, given.left },
+    schema = schema,
+    sides = { { name = "unmatched", schema = given.left.schema } },
+    reads = keys.columns(given.right_key, keys.columns(given.left_key)),
+    sources = sources,
+    produces = given.kind == C.TW_JOIN_FULL,
+    feeds = function(input) return input == 2 end,
+    build = function(step, builder, live)
+      local stored, shared_keys = {}, {}
+      for column, source in pairs(sources) do
+        stored[source[1]] = stored[source[1]] or live[column]
+      end
+      for _, key in ipairs(given.shared_keys or {}) do
+        shared_keys[#shared_keys + 1] = live[schema[key.left.place]] and key or nil
+      end
+      local fields = {
+        left_key = keys.build(builder, given.left_key),
+        right_key = keys.build(builder, given.right_key),
+        stored = builder:schema(given.right.schema, stored),
+        sources = builder:array("uint32_t", given.added, function(pick) return pick.place - 1 end),
+        shared_keys = build_shared_keys(builder, given.step, shared_keys),
+        shared_key_count = #shared_keys,
+        kind = given.kind,
+        repeats = given.repeats,
+        one_partner = given.one_partner or false,
+        nulls_match = given.nulls_match or false,
+        left_key_names = builder:string(given.left_key[1] and keys.names(given.left_key)),
+        right_key_names = builder:string(keys.names(given.right_key)),
+        miss_reason = builder:string(given.miss_reason),
+      }
+      return C.tw_join_init(step, builder:struct("tw_join_options", fields), builder.error)
+    end,
+  }
+end
+
+return pairing
