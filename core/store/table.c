@@ -159,7 +159,7 @@ static bool index_part(void *context, uint32_t part, uint32_t worker, tw_error *
   unsigned shift = 8 - job->part_bits;
   uint64_t number = 0;
   for (const tw_spool_block *block = table->blocks.first; block; block = block->next, number++) {
-    const char *record = block->records.bytes + TW_TABLE_GAP, *mine[2 * AHEAD];
+    const char *record = block->records.bytes + TW_TABLE_GAP, *mine[2 * AHEAD] = {0};
     for (uint32_t left = block->records.count; left;) {
       size_t count = 0;
       for (; left && count < TW_COUNT(mine); left--, record = tw_table_record_after(record)) {

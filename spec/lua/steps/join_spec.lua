@@ -60,7 +60,7 @@ describe("join", function()
     assert.equal("k\n0.5\n2\n", keys("0.5\n", "2\n0.5\n", "double", "decimal(5,2)"))
     assert.equal("k\na\nabc\n", keys("a\n", "abc\n", "string(1)", "string(3)"))
     refused(
-      join("k\n1\n", "k\n" .. ("9"):rep(38) .. "\n", 'on = "k", kind = "full"', '"k decimal(5,2)"', '"k decimal(38,0)"'),
+      join("k\n1\n", "k\n" .. ("9"):rep(38), 'on = "k", kind = "full"', '"k decimal(5,2)"', '"k decimal(38,0)"'),
       "right.csv",
       "line 2",
       "one type"
