@@ -1,4 +1,5 @@
-/* Turns a scanned block into vectors. A field is a view into the block; only one with doubled quotes is copied. */
+/* Turns a scanned block into vectors, or into one list of fields.
+ * A field is a view into the block; only one with doubled quotes is copied. */
 #include "adapters/csv/scan.h"
 
 bool tw_csv_next_mark(const tw_csv_block *block, tw_csv_mark_cursor *cursor) {
@@ -22,16 +23,22 @@ void tw_csv_number_lines(const tw_csv_block *block, uint64_t first_line, uint64_
 
 bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record) { return tw_csv_record_is_blank(block, record); }
 
+static inline int quote_of(tw_csv_dialect dialect) { return dialect.has_quotes ? dialect.quote : INT32_MAX; }
+
+static inline tw_text unquoted(tw_text text, int quote) {
+  size_t quoted = text.bytes[0] == quote;
+  return (tw_text){text.bytes + quoted, text.size - 2 * quoted};
+}
+
 /* Returns whether there was a NULL. */
 TW_INLINE bool cut(const tw_csv_block *from, uint32_t field, bool all_have_it, tw_vector column) {
   const tw_csv_block block = *from;
-  int quote = block.dialect.has_quotes ? block.dialect.quote : INT32_MAX;
+  int quote = quote_of(block.dialect);
   bool any_null = false;
   for (uint32_t record = 0; record < block.record_count; record++) {
     tw_text text = {"", 0};
     if (all_have_it || field < tw_csv_field_count(&block, record)) text = tw_csv_raw(&block, record, field, field);
-    size_t quoted = text.bytes[0] == quote;
-    column.texts[record] = (tw_text){text.bytes + quoted, text.size - 2 * quoted};
+    column.texts[record] = unquoted(text, quote);
     column.nulls[record] = !text.size;
     any_null |= !text.size;
   }
@@ -56,17 +63,34 @@ static bool undouble(tw_arena *arena, char quote, tw_text *text) {
   return true;
 }
 
+/* A field may have many marks; `undoubled` is the last one whose quotes were halved. */
+static bool mend(const tw_csv_block *block, tw_arena *arena, const tw_csv_mark_cursor *at, tw_text *text,
+                 const tw_text **undoubled) {
+  if (at->mark == TW_CSV_TEXT_AFTER_QUOTE) *text = tw_csv_raw(block, at->record, at->field, at->field);
+  if (at->mark != TW_CSV_DOUBLED_QUOTE || text == *undoubled) return true;
+  *undoubled = text;
+  return undouble(arena, block->dialect.quote, text);
+}
+
 bool tw_csv_mend_columns(const tw_csv_block *block, tw_arena *arena, tw_vector *columns, uint32_t count) {
-  const tw_text *mended = NULL;
+  const tw_text *undoubled = NULL;
   for (tw_csv_mark_cursor cursor = {0}; tw_csv_next_mark(block, &cursor);) {
     if (cursor.field >= count || !columns[cursor.field].values) continue;
-    tw_text *text = &columns[cursor.field].texts[cursor.record];
-    if (cursor.mark == TW_CSV_TEXT_AFTER_QUOTE) {
-      *text = tw_csv_raw(block, cursor.record, cursor.field, cursor.field);
-    } else if (cursor.mark == TW_CSV_DOUBLED_QUOTE && text != mended) {
-      if (!undouble(arena, block->dialect.quote, text)) return false;
-      mended = text;
-    }
+    if (!mend(block, arena, &cursor, &columns[cursor.field].texts[cursor.record], &undoubled)) return false;
   }
   return true;
+}
+
+tw_text *tw_csv_cut_fields(const tw_csv_block *block, tw_arena *arena) {
+  tw_text *fields = TW_TAKE_ARRAY(arena, tw_text, block->firsts[block->record_count]);
+  if (!fields) return NULL;
+  int quote = quote_of(block->dialect);
+  for (uint32_t record = 0, field = 0; record < block->record_count; record++) {
+    for (uint32_t start = block->starts[record]; field < block->firsts[record + 1]; start = block->ends[field++] + 1)
+      fields[field] = unquoted((tw_text){block->bytes + start, block->ends[field] - start}, quote);
+  }
+  const tw_text *undoubled = NULL;
+  for (tw_csv_mark_cursor cursor = {0}; tw_csv_next_mark(block, &cursor);)
+    if (!mend(block, arena, &cursor, &fields[block->firsts[cursor.record] + cursor.field], &undoubled)) return NULL;
+  return fields;
 }

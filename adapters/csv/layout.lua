@@ -21,7 +21,7 @@ local function scan_opening(builder, input, source)
   local opening, block, size = ffi.new "tw_text", builder:zeroed("tw_csv_block", 1), FIRST_PEEK
   while true do
     if not C.tw_input_peek(input, size, opening, builder.error) then
-      errors.raise("read_csv: %s", ffi.string(builder.error.reason))
+      errors.raise("%s: %s", source.step, ffi.string(builder.error.reason))
     end
     local text, is_all = ffi.string(opening.bytes, opening.size), opening.size < size
     local offset, line = text:sub(1, 3) == UTF8_MARK and 3 or 0, 1
@@ -43,8 +43,19 @@ local function scan_opening(builder, input, source)
   end
 end
 
+---Where the records start, for a reader that has no use for columns.
 ---@param input any tw_input
----@param source { name: string, dialect: table, skip: integer, header: boolean }
+---@param source tideway.csv.Source
+---@return { offset: integer, line: integer }
+function layout.start(input, source)
+  return Builder.briefly(function(builder)
+    local _, _, offset, line = scan_opening(builder, input, source)
+    return { offset = offset, line = line }
+  end)
+end
+
+---@param input any tw_input
+---@param source tideway.csv.Source
 ---@return tideway.csv.Layout
 function layout.of(input, source)
   return Builder.briefly(function(builder)
@@ -52,7 +63,7 @@ function layout.of(input, source)
     local lines = builder:zeroed("uint64_t", block.record_count + 1)
     C.tw_csv_number_lines(block, line, lines)
     local place = ("%s, line %d"):format(source.name, tonumber(lines[first]))
-    local function refuse(reason) errors.raise("read_csv: %s: %s", place, reason) end
+    local function refuse(reason) errors.raise("%s: %s: %s", source.step, place, reason) end
     if first == block.record_count then
       if not source.header then return { field_count = 0, looks = {}, offset = offset, line = line } end
       refuse(left_over and "the header has an unclosed quote" or "the file is empty, so it has no header")

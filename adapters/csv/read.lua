@@ -1,8 +1,7 @@
 -- tw.read_csv.
-local ffi = require "ffi"
 local C = require "tideway.c"
+local Source = require "tideway.adapters.csv.source"
 local Typing = require "tideway.typing"
-local dialect = require "tideway.adapters.csv.dialect"
 local errors = require "tideway.errors"
 local layout = require "tideway.adapters.csv.layout"
 local options = require "tideway.options"
@@ -35,16 +34,6 @@ local OPTIONS = {
   on_error = options.ON_ERROR,
 }
 
----@return any tw_input
-local function open(path)
-  local problem = ffi.new "tw_error"
-  local input = C.tw_input_open(path, problem)
-  if input == nil then errors.raise("read_csv: %s", ffi.string(problem.reason)) end
-  return ffi.gc(input --[[@as ffi.cdata*]], C.tw_input_close)
-end
-
-local function close(input) C.tw_input_close(ffi.gc(input, nil)) end
-
 -- Text columns for the fields. Blank and repeated names are numbered.
 local function text_columns(found)
   local schema, taken = {}, {}
@@ -67,16 +56,10 @@ end
 function tw.read_csv(path, given)
   options.value("read_csv: the file", "path", path)
   local checked = options.check("read_csv", OPTIONS, given)
-  local name = path == "-" and "standard input" or path
-  local source = {
-    name = name,
-    dialect = dialect.of("read_csv", checked),
-    skip = checked.skip or 0,
-    header = checked.header ~= false,
-  }
-  local unread = open(path)
+  local source = Source.new("read_csv", path, checked)
+  local name, unread = source.name, source:open()
   local declared, can_reopen = layout.of(unread, source), C.tw_input_can_reopen(unread)
-  if can_reopen then unread = close(unread) end
+  if can_reopen then unread = Source.close(unread) end
 
   local by_position = not source.header and checked.columns
   if not by_position and declared.field_count == 0 then
@@ -89,9 +72,9 @@ function tw.read_csv(path, given)
     if not unread and not can_reopen then
       errors.raise("read_csv: %s has been read already, and cannot be read again", name)
     end
-    local input = unread or open(path)
+    local input = unread or source:open()
     unread = nil
-    builder:defer(function() close(input) end)
+    builder:defer(function() Source.close(input) end)
     local found = layout.of(input, source)
     if source.header and table.concat(found.header, "\n") ~= table.concat(declared.header, "\n") then
       errors.raise("read_csv: the columns of %s have changed since this line ran", name)

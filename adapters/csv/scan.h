@@ -70,4 +70,7 @@ typedef struct {
 
 bool tw_csv_next_mark(const tw_csv_block *block, tw_csv_mark_cursor *cursor);
 
+/* Cuts out every field of the block, in order and mended. NULL when memory runs out. */
+tw_text *tw_csv_cut_fields(const tw_csv_block *block, tw_arena *arena);
+
 #endif

@@ -6,8 +6,10 @@ return {
     calendar = "tideway.steps.calendar",
     eval = "tideway.eval",
     read_csv = "tideway.adapters.csv.read",
+    records = "tideway.adapters.csv.records",
     rejects = "tideway.steps.rejects",
     rows = "tideway.steps.rows",
+    split = "tideway.adapters.csv.split",
   },
   ---The methods of a stream.
   ---@type table<string, string>
