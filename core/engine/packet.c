@@ -81,7 +81,7 @@ static void arrive(const tw_course *course, tw_packet *packet) {
   call->state = NULL;
   call->sequence = packet->sequence;
   visit->idle = packet->stop && !call->input.rows.count;
-  visit->repeating = false;
+  visit->repeating = call->is_unwanted = false;
   *rows_taken(visit) += call->input.rows.count;
   begin_round(packet, visit);
 }
@@ -211,7 +211,9 @@ static bool loop_is_pointless(const tw_course *course, const tw_packet *packet, 
   if (packet->out_of_memory) return true;
   if (stop->route.step->wants_it_all || stop->end == at + 1) return false;
   for (uint32_t child = at + 1; child < stop->end; child = course->stops[child].end)
-    if (!packet->visits[child].call.enough && !loop_is_pointless(course, packet, child)) return false;
+    if (!packet->visits[child].call.enough && atomic_load(&course->stops[child].fence) > packet->sequence &&
+        !loop_is_pointless(course, packet, child))
+      return false;
   return true;
 }
 
@@ -220,7 +222,9 @@ static void go_back(const tw_course *course, tw_packet *packet) {
   tw_visit *visit = &packet->visits[packet->stop];
   packet->loop = visit->outer_loop;
   packet->progress = visit->again_at;
-  visit->idle = loop_is_pointless(course, packet, packet->stop); /* an empty last round still passes the turns on */
+  /* An empty last round still passes the turns on. A script is in the middle of its own, and must get it back. */
+  visit->call.is_unwanted = loop_is_pointless(course, packet, packet->stop);
+  visit->idle = visit->call.is_unwanted && !course->stops[packet->stop].phases->turn_in_lua;
   tw_arena_rewind(&packet->arena, visit->mark);
   begin_round(packet, visit);
 }

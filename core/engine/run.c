@@ -20,6 +20,24 @@ tw_step *tw_run_add_step(tw_run *run) {
   return step;
 }
 
+/* The list moves when its size is a power of two. Other threads may still be reading the old one, which stays valid. */
+bool tw_run_add_origin(tw_run *run, const char *name) {
+  uint32_t count = run->origin_count++;
+  const char **names = run->origin_names;
+  if (!(count & (count - 1))) {
+    if (!(names = TW_TAKE_ARRAY(&run->arena, const char *, 2 * (size_t)count + 1))) return false;
+    if (count) memcpy(names, run->origin_names, count * sizeof *names);
+  }
+  names[count] = name;
+  __atomic_store_n(&run->origin_names, names, __ATOMIC_RELEASE);
+  return true;
+}
+
+const char *tw_run_origin_name(const tw_run *run, uint64_t position) {
+  return tw_origin_of(position) ? __atomic_load_n(&run->origin_names, __ATOMIC_ACQUIRE)[tw_origin_of(position) - 1]
+                                : NULL;
+}
+
 void *tw_step_new_state(tw_step *step, size_t size, void (*release)(void *), tw_error *error) {
   step->state = tw_arena_zeroed(&step->run->arena, size);
   step->release = release;

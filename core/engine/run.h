@@ -18,8 +18,9 @@ struct tw_run {
   uint64_t memory;     /* the budget, in bytes */
   const char *temp_folder;
   int32_t step_count;
-  const char *const *step_names;   /* by step number */
-  const char *const *origin_names; /* by origin number; both lists start at 1 */
+  const char **step_names; /* by step number, from 1 */
+  const char **origin_names;
+  uint32_t origin_count;
 
   tw_step *rejects; /* takes the rows of outputs whose fate is TW_REJECTS */
   uint64_t reject_limit, reject_count;
@@ -28,6 +29,8 @@ struct tw_run {
 tw_run *tw_run_new(void);
 void tw_run_free(tw_run *run);
 tw_step *tw_run_add_step(tw_run *run);
+/* Names the next origin of rows; they are numbered from 1. It may be called during a stage. */
+bool tw_run_add_origin(tw_run *run, const char *name);
 
 bool tw_step_end_input(tw_step *step, tw_error *error);
 /* Frees what the step holds, once it has given its last row. */
@@ -35,6 +38,9 @@ void tw_step_finish(tw_step *step);
 bool tw_step_sync(tw_step *step, tw_error *error);
 bool tw_step_publish(tw_step *step, tw_error *error);
 TW_FFI_END
+
+/* NULL for a row that has no position. */
+const char *tw_run_origin_name(const tw_run *run, uint64_t position);
 
 /* Gives a step zeroed state in the run's arena. `release`, if any, gets it when the step has finished, and again when
  * the run is freed. */

@@ -125,7 +125,7 @@ static bool hand_over(tw_course *course, tw_packet *packet, uint32_t count, tw_e
     columns[LINE].nulls[row] = !columns[LINE].integers[row];
     tw_text texts[REJECT_COLUMNS] = {
         [STEP] = tw_text_of(run->step_names[course->stops[stray->stop].route.step->number]),
-        [SOURCE] = text_or_null(run->origin_names[tw_origin_of(stray->position)]),
+        [SOURCE] = text_or_null(tw_run_origin_name(run, stray->position)),
         [COLUMN] = text_or_null(stray->fault.column),
         [VALUE] = stray->fault.value,
         [REASON] = tw_text_of(stray->fault.reason),

@@ -6,6 +6,7 @@ local errors = require "tideway.errors"
 
 ---@class tideway.Builder
 ---@field arena any tw_arena
+---@field run? any tw_run
 ---@field error any tw_error, for the C calls to fill in
 ---@field origins { name: string, unit: string }[] what the positions of rows refer to
 ---@field started any the moment that GETDATE gives, in UTC ticks
@@ -29,6 +30,14 @@ function Builder.new(arena)
     self.cleanups[1] = function() C.tw_arena_free(self.arena) end
   end
   return setmetatable(self, Builder)
+end
+
+---@param run any tw_run
+---@return tideway.Builder
+function Builder.for_run(run)
+  local self = Builder.new(run.arena)
+  self.run = run
+  return self
 end
 
 ---Raises an error if an allocation has failed.
@@ -109,6 +118,7 @@ end
 ---@return integer
 function Builder:origin(name, unit)
   self.origins[#self.origins + 1] = { name = name, unit = unit or "line" }
+  Builder.need(C.tw_run_add_origin(self.run, self:string(name)))
   return #self.origins
 end
 

@@ -22,6 +22,7 @@ function Error.__index(_, name)
 end
 
 local OWN_FOLDER = debug.getinfo(1, "S").source:match "^(.*/)"
+local TRACEBACK_DEPTH, DEEPEST_SEARCH = 20, 200
 
 ---@type fun()[]
 local observers = {}
@@ -40,6 +41,21 @@ function errors.caller()
       return frame
     end
   end
+end
+
+---The calls that are under way in the user's own files, innermost first.
+---@return string
+function errors.traceback()
+  local lines = {}
+  for level = 2, DEEPEST_SEARCH do
+    local frame = debug.getinfo(level, "Sln")
+    if not frame or #lines == TRACEBACK_DEPTH then break end
+    if frame.source:find "^@" and frame.source:sub(1, #OWN_FOLDER) ~= OWN_FOLDER then
+      local place = frame.what == "main" and "the script" or frame.name and "function " .. frame.name or "a function"
+      lines[#lines + 1] = ("\n  %s:%d: in %s"):format(frame.source:sub(2), frame.currentline, place)
+    end
+  end
+  return #lines > 0 and "\nstack traceback:" .. table.concat(lines) or ""
 end
 
 ---@type string?

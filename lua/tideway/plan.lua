@@ -30,7 +30,9 @@ local plan = {}
 ---@field on_error? string
 ---@field file? string the file that it writes
 ---@field build fun(step: any, builder: tideway.Builder, wanted: table<tideway.Column, true>): boolean makes its C step
----@field take_turn? fun(call: any, driver: tideway.Driver): integer? for a step whose turn is in Lua
+---@field take_turn? fun(call: any, driver: tideway.Driver): any takes a turn; may return a later call to end
+---@field open? fun() called before any rows move
+---@field close? fun(ok: boolean) called once after `open`: before anything is published, or when the run has failed
 ---@field report? fun(step: any, entry: tideway.StepReport) adds to its entry in the report
 ---@field name? string
 ---@field id? integer declaration order, in which inputs come first

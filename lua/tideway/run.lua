@@ -18,6 +18,9 @@ local run = {}
 ---@type tideway.Watcher
 local watcher = {}
 
+-- A script component may start a run of its own.
+local depth = 0
+
 ---@param new_watcher tideway.Watcher
 function run.watch(new_watcher) watcher = new_watcher end
 
@@ -25,6 +28,7 @@ function run.watch(new_watcher) watcher = new_watcher end
 ---@field c any tw_run
 ---@field builder tideway.Builder
 ---@field program tideway.Program
+---@field unclosed fun(ok: boolean)[]
 local Run = {}
 Run.__index = Run
 
@@ -62,14 +66,29 @@ function Run:build()
   for _, vertex in ipairs(vertices) do
     self:build_step(vertex)
   end
-  local function name_list(items)
-    local list = builder:zeroed("const char *", #items + 1)
-    for i, item in ipairs(items) do
-      list[i] = builder:string(item.name)
-    end
-    return list
+  c.step_names = builder:zeroed("const char *", #vertices + 1)
+  for i, vertex in ipairs(vertices) do
+    c.step_names[i] = builder:string(vertex.name)
   end
-  c.step_names, c.origin_names = name_list(vertices), name_list(builder.origins)
+end
+
+function Run:open()
+  for _, vertex in ipairs(self.program.vertices) do
+    if vertex.node.open then vertex.node.open() end
+    self.unclosed[#self.unclosed + 1] = vertex.node.close
+  end
+end
+
+---@param ok boolean
+function Run:close(ok)
+  while self.unclosed[1] do
+    local close = table.remove(self.unclosed, 1)
+    if ok then
+      close(true)
+    else
+      pcall(close, false)
+    end -- the first failure is the one to report
+  end
 end
 
 ---@param action tideway.Action
@@ -86,10 +105,14 @@ end
 
 ---Syncs every destination, and only then publishes them.
 ---@param vertices tideway.Vertex[]
-function Run:commit(vertices)
+---@param ok boolean whether the run has succeeded
+function Run:commit(vertices, ok)
   for _, vertex in ipairs(vertices) do
     if not C.tw_step_sync(vertex.step, self.builder.error) then errors.throw(self:failure()) end
   end
+  self:close(ok)
+  C.tw_interrupt_hold()
+  if C.tw_interrupt_pending() ~= 0 then errors.raise "interrupted; nothing is published" end
   local published = {}
   for _, vertex in ipairs(vertices) do
     if not C.tw_step_publish(vertex.step, self.builder.error) then
@@ -126,11 +149,12 @@ function Run:publish_rejects()
   for _, vertex in ipairs(self.program.vertices) do
     vertices[#vertices + 1] = vertex.only_rejects and vertex or nil
   end
-  self:commit(vertices)
+  self:commit(vertices, false)
 end
 
 function Run:execute()
   self:build()
+  self:open()
   for _, action in ipairs(self.program.actions) do
     if not self:perform(action, action.routes) then
       local fields = self:failure()
@@ -138,7 +162,7 @@ function Run:execute()
       errors.throw(fields)
     end
   end
-  self:commit(self.program.vertices)
+  self:commit(self.program.vertices, true)
 end
 
 ---Runs all destinations declared since the last run. Either all of them are published, or this raises and none is.
@@ -148,12 +172,17 @@ function run.waiting()
   local program = planner.program(plan.take_waiting())
   report.name_steps(program.vertices)
   local c = Builder.need(C.tw_run_new())
-  local self = setmetatable({ c = c, builder = Builder.new(c.arena), program = program }, Run)
+  local self = setmetatable({ c = c, builder = Builder.for_run(c), program = program, unclosed = {} }, Run)
+  depth = depth + 1
+  if depth == 1 then C.tw_interrupt_catch() end
   local ok, problem = pcall(self.execute, self) ---@type boolean, any
+  self:close(false)
   local result = report.of(program.vertices, ok, C.tw_clock() - started)
   self.builder:close(ok)
   C.tw_run_free(c)
   C.tw_memory_trim()
+  depth = depth - 1
+  if depth == 0 then C.tw_interrupt_release() end
   if watcher.finished and program.vertices[1] then watcher.finished(result) end
   if ok then return result end
   if errors.is(problem) then problem.report = result end

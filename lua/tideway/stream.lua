@@ -102,6 +102,13 @@ end
 ---@return tideway.Destination
 function stream.destination(node) return setmetatable({ node = node }, destination_metatable) end
 
+local OWN_FIELDS = { node = true, index = true, schema = true, side = true, discarded = true, errors = true }
+
+---Whether a stream has a field or a method of this name already.
+---@param name string
+---@return boolean
+function stream.is_taken(name) return (OWN_FIELDS[name] or Stream[name] or catalog.methods[name]) ~= nil end
+
 ---@param value any
 ---@return boolean
 function stream.is(value) return getmetatable(value) == stream_metatable end

@@ -3,9 +3,6 @@ local errors = require "tideway.errors"
 
 local script = {}
 
-local OWN_FOLDER = debug.getinfo(errors.is, "S").source:match "^@(.*/)"
-local TRACEBACK_DEPTH = 20
-
 ---@param folder string
 ---@return string
 local function search_path(folder) return ("%s/?.lua;%s/?/init.lua;"):format(folder, folder) end
@@ -22,26 +19,11 @@ function script.check_readable(path)
   return path
 end
 
----The calls that are under way in the user's own files, innermost first.
----@return string
-local function traceback()
-  local lines = {}
-  for level = 2, math.huge do
-    local frame = debug.getinfo(level, "Sln")
-    if not frame or #lines == TRACEBACK_DEPTH then break end
-    if frame.source:find "^@" and frame.source:sub(2, #OWN_FOLDER + 1) ~= OWN_FOLDER then
-      local place = frame.what == "main" and "the script" or frame.name and "function " .. frame.name or "a function"
-      lines[#lines + 1] = ("\n  %s:%d: in %s"):format(frame.source:sub(2), frame.currentline, place)
-    end
-  end
-  return #lines > 0 and "\nstack traceback:" .. table.concat(lines) or ""
-end
-
 ---@param problem any
 ---@return string
 local function describe(problem)
   if errors.is(problem) then return tostring(problem) end
-  return tostring(problem) .. traceback()
+  return tostring(problem) .. errors.traceback()
 end
 
 ---Calls `action`, and shows what it raises.
