@@ -70,7 +70,7 @@ bool tw_node_evaluate(const tw_node *node, tw_work *work, const tw_vector *colum
     return true;
   }
   if (!node->kernel) {
-    *result = (tw_operand){columns[node->column], UINT32_MAX};
+    *result = (tw_operand){{.values = columns[node->column].values, .nulls = columns[node->column].nulls}, UINT32_MAX};
     return true;
   }
   uint32_t length = node->spine;

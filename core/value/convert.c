@@ -189,6 +189,11 @@ static bool check_lengths(const tw_conversion *conversion, tw_work *work, const 
   return true;
 }
 
+static bool prints_written_form(const tw_conversion *conversion) {
+  return conversion->kernel == tw_convert_to_text && !conversion->pattern && !conversion->number_pattern &&
+         conversion->locale->decimal_mark == '.' && !limits_length(conversion);
+}
+
 bool tw_convert(const tw_conversion *conversion, tw_work *work, const tw_vector *input, tw_rows rows,
                 tw_vector *result) {
   const tw_vector source = *input; /* `result` may be `input` itself */
@@ -197,6 +202,10 @@ bool tw_convert(const tw_conversion *conversion, tw_work *work, const tw_vector 
       if (source.nulls[row] && !tw_work_fault(work, row, conversion->reasons[TW_BLANK], (tw_text){0})) return false;
   }
   *result = source;
+  if (source.written && prints_written_form(conversion)) {
+    *result = (tw_vector){.texts = source.written, .nulls = source.nulls};
+    return true;
+  }
   if (!conversion->kernel && !limits_length(conversion)) return true;
   if (conversion->kernel && !tw_vector_new(work, conversion->to, result)) return false;
   if (source.nulls && (!tw_vector_own_nulls(work, result, &source) || !tw_rows_without_nulls(work, &source, &rows)))

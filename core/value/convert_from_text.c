@@ -8,9 +8,10 @@ typedef struct {
   uint32_t scale;
   char mark;
   tw_layout layout;
+  bool respelt; /* some text is not its value's written form */
 } fast_plan;
 
-typedef bool fast_parser(const fast_plan *plan, tw_text text, void *values, uint32_t row);
+typedef bool fast_parser(fast_plan *plan, tw_text text, void *values, uint32_t row);
 
 /* Takes a minus off the text. Returns -1 if there was one, or else 0. */
 TW_INLINE int64_t take_minus(tw_text *text) {
@@ -21,11 +22,12 @@ TW_INLINE int64_t take_minus(tw_text *text) {
 
 TW_INLINE int64_t with_sign(uint64_t magnitude, int64_t sign) { return ((int64_t)magnitude ^ sign) - sign; }
 
-TW_INLINE bool fast_integer(const fast_plan *plan, tw_text text, void *values, uint32_t row) {
+TW_INLINE bool fast_integer(fast_plan *plan, tw_text text, void *values, uint32_t row) {
   int64_t sign = take_minus(&text);
   uint64_t number;
   if (!tw_read_digits(text.bytes, text.size, &number)) return false;
   ((int64_t *)values)[row] = with_sign(number, sign);
+  plan->respelt |= (text.bytes[0] == '0') & (text.size - (size_t)sign > 1);
   return number <= plan->most;
 }
 
@@ -49,7 +51,7 @@ TW_INLINE bool read_marked_digits(tw_text text, char mark, uint64_t *number, uin
   return true;
 }
 
-TW_INLINE bool read_units(const fast_plan *plan, tw_text text, int64_t *units) {
+TW_INLINE bool read_units(fast_plan *plan, tw_text text, int64_t *units) {
   int64_t sign = take_minus(&text);
   uint64_t number;
   uint32_t decimals;
@@ -58,14 +60,17 @@ TW_INLINE bool read_units(const fast_plan *plan, tw_text text, int64_t *units) {
   if (missing >= TW_COUNT(tw_tens) || __builtin_mul_overflow(number, tw_tens[missing], &number)) return false;
   if (number > plan->most) return false;
   *units = with_sign(number, sign);
+  size_t whole_digits = text.size - decimals - 1;
+  plan->respelt |=
+      (missing != 0) | (whole_digits == 0) | ((text.bytes[0] == '0') & (whole_digits > 1)) | (sign & !number);
   return true;
 }
 
-TW_INLINE bool fast_decimal(const fast_plan *plan, tw_text text, void *values, uint32_t row) {
+TW_INLINE bool fast_decimal(fast_plan *plan, tw_text text, void *values, uint32_t row) {
   return read_units(plan, text, (int64_t *)values + row);
 }
 
-TW_INLINE bool fast_wide_decimal(const fast_plan *plan, tw_text text, void *values, uint32_t row) {
+TW_INLINE bool fast_wide_decimal(fast_plan *plan, tw_text text, void *values, uint32_t row) {
   int64_t units;
   if (!read_units(plan, text, &units)) return false;
   ((tw_int128 *)values)[row] = units;
@@ -73,7 +78,7 @@ TW_INLINE bool fast_wide_decimal(const fast_plan *plan, tw_text text, void *valu
 }
 
 /* Both sides of the division are exact, so its one rounding is the right one. */
-TW_INLINE bool fast_double(const fast_plan *plan, tw_text text, void *values, uint32_t row) {
+TW_INLINE bool fast_double(fast_plan *plan, tw_text text, void *values, uint32_t row) {
   int64_t sign = take_minus(&text);
   uint64_t number;
   uint32_t decimals;
@@ -82,15 +87,15 @@ TW_INLINE bool fast_double(const fast_plan *plan, tw_text text, void *values, ui
   return true;
 }
 
-TW_INLINE bool fast_date(const fast_plan *plan, tw_text text, void *values, uint32_t row) {
+TW_INLINE bool fast_date(fast_plan *plan, tw_text text, void *values, uint32_t row) {
   return tw_layout_parse(&plan->layout, TW_DATE, text, (int64_t *)values + row);
 }
 
-TW_INLINE bool fast_time(const fast_plan *plan, tw_text text, void *values, uint32_t row) {
+TW_INLINE bool fast_time(fast_plan *plan, tw_text text, void *values, uint32_t row) {
   return tw_layout_parse(&plan->layout, TW_TIME, text, (int64_t *)values + row);
 }
 
-TW_INLINE bool fast_timestamp(const fast_plan *plan, tw_text text, void *values, uint32_t row) {
+TW_INLINE bool fast_timestamp(fast_plan *plan, tw_text text, void *values, uint32_t row) {
   return tw_layout_parse(&plan->layout, TW_TIMESTAMP, text, (int64_t *)values + row);
 }
 
@@ -113,18 +118,26 @@ __attribute__((noinline)) static bool parse_row(const tw_conversion *conversion,
   return true;
 }
 
+static bool has_usual_spelling(const tw_conversion *conversion) {
+  tw_type to = conversion->to;
+  if (to.kind == TW_DECIMAL) return to.scale && conversion->locale->decimal_mark == '.';
+  return to.kind == TW_INT || to.kind == TW_BIGINT || (to.kind == TW_DATE && !conversion->pattern);
+}
+
 /* `fast` is a constant wherever this is inlined, and may be NULL. */
 TW_INLINE bool parse_rows(const tw_conversion *conversion, tw_work *work, const tw_vector *input, tw_rows rows,
                           tw_vector *result, fast_parser *fast) {
   tw_int128 most = tw_most_units(conversion->to);
-  const fast_plan plan = {(uint64_t)TW_MIN(most, INT64_MAX), tw_scale_of(conversion->to),
-                          conversion->locale->decimal_mark, conversion->layout};
+  fast_plan plan = {(uint64_t)TW_MIN(most, INT64_MAX), tw_scale_of(conversion->to), conversion->locale->decimal_mark,
+                    conversion->layout, !has_usual_spelling(conversion)};
   const tw_text *texts = input->texts;
   void *values = result->values;
   TW_EACH_ROW (row, rows) {
     if (TW_LIKELY(fast && texts[row].size && fast(&plan, texts[row], values, row))) continue;
     if (!parse_row(conversion, work, input, row, result)) return false;
+    plan.respelt |= !tw_is_null(result, row);
   }
+  if (!plan.respelt) result->written = input->texts;
   return true;
 }
 

@@ -20,6 +20,9 @@ typedef struct {
     tw_guid *guids;
   };
   uint8_t *nulls; /* 1 for a NULL and 0 for a value; the array is absent when there is no NULL */
+  /* Absent, or the texts that the values were parsed from if each is its value's written form, so that they need not be
+   * printed again. Whoever replaces `values` in a copy of a vector must drop this. */
+  tw_text *written;
 } tw_vector;
 
 typedef struct {

@@ -3,30 +3,49 @@ local support = require "spec.support"
 describe("write_csv", function()
   local folder = support.folder(before_each, after_each)
 
-  it("quotes only where it must", function()
-    assert.equal('"a,b",c\nno need,"x,y"\n"q""q","l\nl"\n"",\n"r\rr",z\n', folder:csv [[
-      tw.rows({ "[a,b] string", "c string" }, { { "no need", "x,y" }, { 'q"q', "l\nl" }, { "" }, { "r\rr", "z" } })]])
-  end)
+  it(
+    "quotes only where it must",
+    function()
+      assert.equal(
+        '"a,b",c\nno need,"x,y"\n"q""q","l\nl"\n"",\n"r\rr",z\n',
+        folder:csv [[
+      tw.rows({ "[a,b] string", "c string" }, { { "no need", "x,y" }, { 'q"q', "l\nl" }, { "" }, { "r\rr", "z" } })]]
+      )
+    end
+  )
 
-  it("writes the header when there are no rows", function()
-    assert.equal("a\n", folder:csv 'tw.rows("a int", {})')
-  end)
+  it("writes the header when there are no rows", function() assert.equal("a\n", folder:csv 'tw.rows("a int", {})') end)
 
-  it("quotes for the delimiter in use, typed values too", function()
-    assert.equal('a.b\nx,y."1.50"\n', folder:succeeds [[
-      tw.rows({ "a string", "b decimal(5,2)" }, { { "x,y", "1.5" } }):write_csv("-", { delimiter = "." }); tw.run()]])
-  end)
+  it(
+    "quotes for the delimiter in use, typed values too",
+    function()
+      assert.equal(
+        'a.b\nx,y."1.50"\n',
+        folder:succeeds [[
+      tw.rows({ "a string", "b decimal(5,2)" }, { { "x,y", "1.5" } }):write_csv("-", { delimiter = "." }); tw.run()]]
+      )
+    end
+  )
 
-  it("leaves the header out on request", function()
-    assert.equal("1\n", folder:succeeds 'tw.rows("a int", { { 1 } }):write_csv("-", { header = false }); tw.run()')
-  end)
+  it(
+    "leaves the header out on request",
+    function()
+      assert.equal("1\n", folder:succeeds 'tw.rows("a int", { { 1 } }):write_csv("-", { header = false }); tw.run()')
+    end
+  )
 
-  it("takes a quote, a line end and a word for NULL, which it keeps apart from the same text", function()
-    assert.equal("a\r\nNA\r\n'NA'\r\n'x,y'\r\n", folder:succeeds [[
+  it(
+    "takes a quote, a line end and a word for NULL, which it keeps apart from the same text",
+    function()
+      assert.equal(
+        "a\r\nNA\r\n'NA'\r\n'x,y'\r\n",
+        folder:succeeds [[
       local rows = tw.rows("a string", { {}, { "NA" }, { "x,y" } })
       rows:write_csv("-", { quote = "'", line_end = "\r\n", null = "NA" })
-      tw.run()]])
-  end)
+      tw.run()]]
+      )
+    end
+  )
 
   it("replaces the file that it reads", function()
     folder:write("data.csv", "a\n1\n2\n")
@@ -47,13 +66,20 @@ describe("write_csv", function()
     assert.equal("a\n1\n", folder:read "real.csv")
   end)
 
-  it("refuses two destinations on one file, however it is spelt", function()
-    folder:fails('local s = tw.rows("a int", {}); s:write_csv "out.csv"; s:write_csv "./out.csv"; tw.run()', "out.csv")
-  end)
+  it(
+    "refuses two destinations on one file, however it is spelt",
+    function()
+      folder:fails(
+        'local s = tw.rows("a int", {}); s:write_csv "out.csv"; s:write_csv "./out.csv"; tw.run()',
+        "out.csv"
+      )
+    end
+  )
 
-  it("refuses a misspelt option", function()
-    folder:fails('tw.rows("a int", {}):write_csv("-", { haeder = false })', "job.lua:1", "haeder", "header")
-  end)
+  it(
+    "refuses a misspelt option",
+    function() folder:fails('tw.rows("a int", {}):write_csv("-", { haeder = false })', "job.lua:1", "haeder", "header") end
+  )
 
   describe("leaves the old output whole, and nothing else behind,", function()
     local COPY = [[
@@ -111,5 +137,28 @@ describe("write_csv", function()
       support.contains(result.stderr, "status 1")
       assert_untouched()
     end)
+  end)
+end)
+
+describe("a typed value", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("is written in its own form, however it was spelt", function()
+    for type, spellings in pairs {
+      int = { ["07"] = "7", ["-0"] = "0", ["0"] = "0", ["+5"] = "5", ["-05"] = "-5", ["10"] = "10" },
+      ["decimal(9,2)"] = {
+        [".50"] = "0.50",
+        ["00.50"] = "0.50",
+        ["-0.00"] = "0.00",
+        ["5"] = "5.00",
+        ["-0.50"] = "-0.50",
+      },
+      ["decimal(9,0)"] = { ["5."] = "5" },
+      date = { ["2024/01/05"] = "2024-01-05", ["2024-01-05"] = "2024-01-05" },
+    } do
+      for spelling, written in pairs(spellings) do
+        assert.equal("x\n" .. written .. "\n", folder:csv(("tw.rows(%q, { { %q } })"):format("x " .. type, spelling)))
+      end
+    end
   end)
 end)
