@@ -1,6 +1,6 @@
 -- The row that a script is given. It is only a ticket: the number of a view, and the serial of the turn that it is good
--- for. A new one is made for every row, which costs nothing in compiled code, and is how a row that was kept too long is
--- caught. It holds no pointer, so nothing that a script does with it can reach freed memory.
+-- for. A new one is made for every row, which costs nothing in compiled code and catches a row that is kept too long.
+-- It holds no pointer, so nothing that a script does with it can reach freed memory.
 local ffi = require "ffi"
 local errors = require "tideway.errors"
 

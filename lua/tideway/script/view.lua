@@ -137,7 +137,7 @@ end
 
 function View:make_writer(place)
   if self.read_only then
-    errors.raise "the input row is read-only here. Set a row from out:add(), or leave out `columns` to change it in place."
+    errors.raise "the input row is read-only here; only a script without `columns` changes rows in place"
   end
   local function own()
     self.builder.need(C.tw_sheet_own(self.cursor.sheet, place - 1))

@@ -114,7 +114,10 @@ local function add_outputs(kind, given, main, component, sides)
   end
 end
 
-local function with_traceback(problem) return errors.is(problem) and problem or tostring(problem) .. errors.traceback() end
+local function with_traceback(problem)
+  if errors.is(problem) then return problem end
+  return tostring(problem) .. errors.traceback()
+end
 
 local function node_of(kind, input, given)
   local component = { name = given.name or kind, new_rows = {}, row = given.row, generate = given.rows or given.finish }
