@@ -187,7 +187,7 @@ function Runner:fail(problem)
   ffi.copy(call.error.reason, reason:sub(1, tonumber(C.tw_utf8_valid_size(reason, math.min(#reason, 2000)))))
   if self.generating then
     call.fails_at = self.root + (self.open and 0 or 1)
-    if self.open then call.error.position = shown.cursor.sheet.positions[shown.cursor.index] end
+    if shown then call.error.position = shown.cursor.sheet.positions[shown.cursor.index] end
     if place.name and not self.open then call.error.position = self:next_position() end
   else
     local batch, index = call.input, self.input.cursor.index

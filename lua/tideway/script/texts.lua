@@ -17,6 +17,7 @@ for size = 0, LONGEST do
   ffi.fill(MASKS + size, size, 0xFF)
 end
 
+---@param strings string[]
 local function make_reader(slots, strings, masks, words_type, shift, longest, ffi_module)
   local cast, to_string, band, bor, lshift, rshift =
     ffi_module.cast, ffi_module.string, bit.band, bit.bor, bit.lshift, bit.rshift

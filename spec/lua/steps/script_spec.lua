@@ -105,8 +105,7 @@ describe("script components", function()
     end)
 
     it("stop at a limit, even if they would never end", function()
-      local endless =
-        "function(...) local out, i = select(-1, ...), 0; while true do i = i + 1; out:add().i = i end end"
+      local endless = "function(...) for i = 1, math.huge do select(-1, ...):add().i = i end end"
       for _, settings in ipairs(SETTINGS) do
         local start = "tw.settings { " .. settings .. " };"
         assert.equal(
