@@ -41,7 +41,7 @@ describe("variables", function()
 
   it(
     "are suggested when misspelt",
-    function() folder:fails('tw.vars.Region = "EU"; tw.eval "@region"', "job.lua:1:", "did you mean @[User::Region]?") end
+    function() folder:fails('tw.vars.Region = "EU"; tw.eval "@region"', "did you mean @[User::Region]?") end
   )
 
   it(

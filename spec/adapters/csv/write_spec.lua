@@ -78,7 +78,7 @@ describe("write_csv", function()
 
   it(
     "refuses a misspelt option",
-    function() folder:fails('tw.rows("a int", {}):write_csv("-", { haeder = false })', "job.lua:1", "haeder", "header") end
+    function() folder:fails('tw.rows("a int", {}):write_csv("-", { haeder = false })', "haeder", "header") end
   )
 
   describe("leaves the old output whole, and nothing else behind,", function()

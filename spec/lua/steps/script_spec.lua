@@ -95,7 +95,9 @@ describe("script components", function()
           tw.source { columns = "i int", rows = function(out) for i = 1, 300 do out:add().i = i end end }
           :script { columns = "k int", row = function(row, out)
             coroutine.wrap(function()
-              for j = 1, row.i % 7 == 0 and 900 or 1 do (" "):gsub(".", function() out:add().k = row.i * 1000 + j end) end
+              for j = 1, row.i % 7 == 0 and 900 or 1 do
+                (" "):gsub(".", function() out:add().k = row.i * 1000 + j end)
+              end
             end)()
           end }
           :script { columns = "k int", row = function(row, out) out:add():fill(row) end }
