@@ -4,6 +4,8 @@ return {
   ---@type table<string, string>
   functions = {
     calendar = "tideway.steps.calendar",
+    date = "tideway.value.moment",
+    decimal = "tideway.value.decimal",
     eval = "tideway.eval",
     read_csv = "tideway.adapters.csv.read",
     records = "tideway.adapters.csv.records",
@@ -12,6 +14,8 @@ return {
     source = "tideway.steps.script",
     rows = "tideway.steps.rows",
     split = "tideway.adapters.csv.split",
+    time = "tideway.value.moment",
+    timestamp = "tideway.value.moment",
   },
   ---The methods of a stream.
   ---@type table<string, string>

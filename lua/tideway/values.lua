@@ -8,44 +8,92 @@ local values = {}
 
 local PRINTS_IN_FULL = 1e14 -- Lua shows 14 digits
 
----@param work any a tw_work
----@param type tideway.Type
----@param vector any a tw_vector
----@param rows any a tw_rows
----@return any vector of strings
-local function written_forms(work, type, vector, rows)
-  local options = ffi.new("tw_conversion_options", { from = type, to = types.STRING })
-  local texts = ffi.new "tw_vector"
-  local conversion = C.tw_conversion_new(work.arena, options, ffi.new "tw_error")
-  if conversion == nil or not C.tw_convert(conversion, work, vector, rows, texts) then errors.raise "out of memory" end
-  return texts
+---@alias tideway.Reader fun(vector: any, row: integer): any
+---@alias tideway.Writer fun(vector: any, row: integer, value: any): boolean
+
+local function read_text(vector, row) return ffi.string(vector.texts[row].bytes, vector.texts[row].size) end
+local function read_int(vector, row) return tonumber(vector.integers[row]) end
+
+local read_large ---@type tideway.Reader?
+
+---@type table<integer, tideway.Reader>
+local READERS = {
+  [C.TW_STRING] = read_text,
+  [C.TW_BYTES] = read_text,
+  [C.TW_INT] = read_int,
+  [C.TW_BOOL] = function(vector, row) return vector.integers[row] ~= 0 end,
+  [C.TW_DOUBLE] = function(vector, row) return vector.doubles[row] end,
+  [C.TW_BIGINT] = function(vector, row)
+    local number = tonumber(vector.integers[row]) --[[@as number]]
+    if math.abs(number) < PRINTS_IN_FULL then return number end
+    read_large = read_large or require("tideway.value.decimal").reader(types.BIGINT)
+    return read_large(vector, row)
+  end,
+  [C.TW_GUID] = function(vector, row) return require("tideway.value.single").print(types.GUID, vector.guids + row) end,
+}
+
+local function module_of(type)
+  return require(type.kind == C.TW_DECIMAL and "tideway.value.decimal" or "tideway.value.moment")
 end
 
----The selected rows by their place in the selection, with nil for NULL. Whatever no plain Lua value can hold exactly
----is given in its written form.
----@param work any a tw_work
+---A function that gives the Lua value of a slot that is not NULL.
+---@param type tideway.Type
+---@return tideway.Reader
+function values.reader(type) return READERS[type.kind] or module_of(type).reader(type) end
+
+local function whole_writer(column, limit)
+  local write_exact
+  return function(vector, row, value)
+    if type(value) == "number" then
+      if value ~= math.floor(value) or value < -limit or value >= limit then return false end
+      vector.integers[row] = value
+      return true
+    end
+    if type(value) ~= "cdata" then return false end
+    write_exact = write_exact or require("tideway.value.decimal").writer(column)
+    return write_exact(vector, row, value)
+  end
+end
+
+local function write_nothing() return false end
+
+---@type table<integer, tideway.Writer>
+local WRITERS = {
+  [C.TW_STRING] = write_nothing,
+  [C.TW_BYTES] = write_nothing,
+  [C.TW_GUID] = write_nothing,
+  [C.TW_INT] = whole_writer(types.INT, 2 ^ 31),
+  [C.TW_BIGINT] = whole_writer(types.BIGINT, 2 ^ 63),
+  [C.TW_BOOL] = function(vector, row, value)
+    if type(value) ~= "boolean" then return false end
+    vector.integers[row] = value and 1 or 0
+    return true
+  end,
+  [C.TW_DOUBLE] = function(vector, row, value)
+    if type(value) == "cdata" and require("tideway.value.decimal").is(value) then value = value:tonumber() end
+    if type(value) ~= "number" or value - value ~= 0 then return false end -- a column's doubles are finite
+    vector.doubles[row] = value
+    return true
+  end,
+}
+
+---A function that stores a value, which is neither nil nor text, and leaves `nulls` alone. If it returns false, then
+---parsing the value's text gives the result or the reason.
+---@param type tideway.Type
+---@return tideway.Writer
+function values.writer(type) return WRITERS[type.kind] or module_of(type).writer(type) end
+
+---The selected rows by their place in the selection, with nil for NULL.
+---@param _ any a tw_work
 ---@param type tideway.Type
 ---@param vector any a tw_vector
 ---@param rows any a tw_rows
 ---@return any[]
-function values.to_lua(work, type, vector, rows)
-  local kind, list = type.kind, {}
-  local texts = (kind == C.TW_STRING or kind == C.TW_BYTES) and vector or nil
-  local whole, has_nulls = kind == C.TW_INT or kind == C.TW_BIGINT, vector.nulls ~= nil
+function values.to_lua(_, type, vector, rows)
+  local read, list, has_nulls = values.reader(type), {}, vector.nulls ~= nil
   for place = 1, rows.count do
     local row = rows.index[place - 1]
-    if has_nulls and vector.nulls[row] ~= 0 then
-      list[place] = nil
-    elseif kind == C.TW_BOOL then
-      list[place] = vector.integers[row] ~= 0
-    elseif kind == C.TW_DOUBLE then
-      list[place] = vector.doubles[row]
-    elseif whole and vector.integers[row] > -PRINTS_IN_FULL and vector.integers[row] < PRINTS_IN_FULL then
-      list[place] = tonumber(vector.integers[row])
-    else
-      texts = texts or written_forms(work, type, vector, rows)
-      list[place] = ffi.string(texts.texts[row].bytes, texts.texts[row].size)
-    end
+    if not has_nulls or vector.nulls[row] == 0 then list[place] = read(vector, row) end
   end
   return list
 end
@@ -80,7 +128,10 @@ end
 ---@return tideway.Type
 function values.type_of(value)
   if type(value) == "boolean" then return types.BOOL end
-  if type(value) == "cdata" then return types.BIGINT end
+  if type(value) == "cdata" then
+    local exact = require("tideway.value.decimal").type_of(value)
+    return exact or require("tideway.value.moment").type_of(value) or types.BIGINT
+  end
   if type(value) ~= "number" then return types.STRING end
   if value % 1 ~= 0 or math.abs(value) > 2 ^ 53 then return types.DOUBLE end
   return value >= -2 ^ 31 and value < 2 ^ 31 and types.INT or types.BIGINT
