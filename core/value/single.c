@@ -14,7 +14,7 @@ static const char *convert(tw_single *single, const tw_conversion *conversion, t
 }
 
 const char *tw_single_parse(tw_single *single, const tw_conversion *conversion, const char *text, size_t size) {
-  tw_arena_free(&single->arena);
+  tw_arena_rewind(&single->arena, (tw_arena_mark){0});
   tw_scalar value = {.text = {tw_arena_copy(&single->arena, text, size), size}};
   return value.text.bytes ? convert(single, conversion, &value) : NO_MEMORY;
 }
@@ -22,7 +22,7 @@ const char *tw_single_parse(tw_single *single, const tw_conversion *conversion, 
 const char *tw_single_print(tw_single *single, const tw_conversion *conversion, const void *slot) {
   tw_scalar value;
   memcpy(&value, slot, sizeof value);
-  tw_arena_free(&single->arena);
+  tw_arena_rewind(&single->arena, (tw_arena_mark){0});
   return convert(single, conversion, &value);
 }
 

@@ -57,17 +57,35 @@ local function from_halves(low, high, scale)
   return Decimal(WIDE, scale, low, high)
 end
 
--- The one decimal with these units and this scale, for as long as the script holds it.
-local function intern(known, low, high, scale)
-  local key = tonumber(low) --[[@as any]]
-  if abs(key) >= SMALL or high ~= arshift(low, 63) then
-    left.low, left.high = low, high
-    key = ffi.string(left, 16)
-  end
-  local value = known[key]
+-- A script gets one decimal for given units and scale, for as long as it holds that. Keys end in a half, because LuaJIT
+-- does not compile the search for a whole number in a table that is part array.
+local function intern_small(known, units, scale)
+  local value = known[units + 0.5]
   if value then return value end
-  value = from_halves(low, high, scale)
-  known[key] = value
+  value = Decimal(units, scale)
+  known[units + 0.5] = value
+  return value
+end
+
+-- Wide decimals are found by 52 of their bits. One whose place is taken is found by all of them, which takes a string.
+local by_bits, displaced = single.weak(), nil
+
+local function intern(low, high, scale)
+  local units = tonumber(low) --[[@as number]]
+  if abs(units) < SMALL and high == arshift(low, 63) then return intern_small(interned[scale], units, scale) end
+  local key = tonumber(bit.band(low + high * 1000003 + scale * 1e13, SMALL - 1)) + 0.5
+  local holder = by_bits[key]
+  if holder and holder._low == low and holder._high == high and holder.scale == scale then return holder end
+  local value = Decimal(WIDE, scale, low, high)
+  if holder or displaced then
+    left.low, left.high, left.scale = low, high, scale
+    local name = ffi.string(left, 20)
+    displaced = displaced or single.weak()
+    local known = displaced[name]
+    if known then return known end
+    if holder then displaced[name] = value end
+  end
+  if not holder then by_bits[key] = value end
   return value
 end
 
@@ -261,7 +279,7 @@ Decimal = single.class("decimal", STRUCT, operators, methods, {})
 ---@return tideway.Decimal
 function decimal.decimal(value)
   load(left, operand(value))
-  return intern(interned[left.scale], left.low, left.high, left.scale)
+  return intern(left.low, left.high, left.scale)
 end
 
 ---@param value any
@@ -283,11 +301,16 @@ local function is_wide(type) return type.kind == C.TW_DECIMAL and type.precision
 function decimal.reader(type)
   local scale, known = type.scale, interned[type.scale]
   if is_wide(type) then
-    return function(vector, row) return intern(known, vector.integers[2 * row], vector.integers[2 * row + 1], scale) end
+    return function(vector, row) return intern(vector.integers[2 * row], vector.integers[2 * row + 1], scale) end
   end
   return function(vector, row)
     local units = vector.integers[row]
-    return known[tonumber(units)] or intern(known, units, arshift(units, 63), scale)
+    if
+      abs(tonumber(units) --[[@as number]]) < SMALL
+    then
+      return intern_small(known, tonumber(units), scale)
+    end
+    return intern(units, arshift(units, 63), scale)
   end
 end
 

@@ -45,39 +45,37 @@ local function check_day(days)
   if days < FIRST_DAY or days > LAST_DAY then errors.raise "the result is outside the years 1 to 9999" end
 end
 
+-- Keys end in a half, as those of decimals do.
 local dates = {}
 
 local function date_of(days)
-  local date = dates[days]
+  local date = dates[days + 0.5]
   if date then return date end
   check_day(days)
   local civil = C.tw_single_civil(days)
   date = Date(0, days, 0, DATE, floor(civil / 10000), floor(civil / 100) % 100, civil % 100)
-  dates[days] = date
+  dates[days + 0.5] = date
   return date
 end
 
 local times = single.weak()
 
 local function time_of(ticks)
-  local time = times[ticks]
+  local time = times[ticks + 0.5]
   if time then return time end
   time = Time(ticks, 0, 0, TIME)
-  times[ticks] = time
+  times[ticks + 0.5] = time
   return time
 end
 
-local timestamps = {} -- by offset; `false` for none
-local slot = ffi.new "int64_t[2]" --[[@as any]]
+local ERA = 4096 -- days whose ticks a double can tell apart
+local timestamps = {} -- by era and offset
 
 local function timestamp_of(days, ticks, offset)
-  if not timestamps[offset] then timestamps[offset] = single.weak() end
-  local known, micros = timestamps[offset], ticks / 10
-  local key = days * (DAY / 10) + micros ---@type any
-  if micros ~= floor(micros) or abs(key) >= 2 ^ 52 then -- too fine or too far for a double
-    slot[0] = Int64(days) * DAY + ticks
-    key = ffi.string(slot, 8)
-  end
+  local era = floor(days / ERA)
+  local group = era * 1e4 + (offset or 5000) + 0.5
+  if not timestamps[group] then timestamps[group] = single.weak() end
+  local known, key = timestamps[group], (days - era * ERA) * DAY + ticks + 0.5
   local timestamp = known[key]
   if timestamp then return timestamp end
   check_day(days)
@@ -186,6 +184,8 @@ function operators.__sub(a, b)
   end
   return distance(a, b) / SECOND
 end
+
+local slot = ffi.new "int64_t[2]"
 
 local function print_as(value, pattern)
   store(value._kind, slot, 0, value)

@@ -115,7 +115,7 @@ function single.class(name, struct, operators, methods, fields)
   end
   function operators.__newindex() errors.raise("a %s cannot be changed; make a new one", name) end
   function operators.__concat(a, b) return joined(a) .. joined(b) end
-  return ffi.metatype(ffi.typeof(struct), operators)
+  return ffi.metatype(ffi.typeof(ffi.new(struct)), operators) -- a new type even under busted, which caches by text
 end
 
 return single

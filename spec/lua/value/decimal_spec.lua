@@ -19,7 +19,9 @@ end
 
 local function random_units(digits)
   local units = 0LL
-  for _ = 1, math.random(digits) do units = units * 10 + math.random(0, 9) end
+  for _ = 1, math.random(digits) do
+    units = units * 10 + math.random(0, 9)
+  end
   return math.random(2) == 1 and units or -units
 end
 
@@ -46,10 +48,18 @@ describe("tw.decimal", function()
 
   it("counts a number as its 15 digits, and a whole one in full", function()
     for text, number in pairs {
-      ["0.3"] = 0.1 + 0.2, ["1.19"] = 1.19, ["-0.0005"] = -5e-4, ["0.333333333333333"] = 1 / 3,
-      ["0.0000001"] = 1e-7, ["100000000000000000000"] = 1e20, ["9007199254740992"] = 2 ^ 53,
-      ["-9223372036854775807"] = -9223372036854775807LL, ["18446744073709551615"] = -1ULL,
-    } do is(text, D(number)) end
+      ["0.3"] = 0.1 + 0.2,
+      ["1.19"] = 1.19,
+      ["-0.0005"] = -5e-4,
+      ["0.333333333333333"] = 1 / 3,
+      ["0.0000001"] = 1e-7,
+      ["100000000000000000000"] = 1e20,
+      ["9007199254740992"] = 2 ^ 53,
+      ["-9223372036854775807"] = -9223372036854775807LL,
+      ["18446744073709551615"] = -1ULL,
+    } do
+      is(text, D(number))
+    end
   end)
 
   it("divides to 28 digits, and rounds off decimals that do not fit", function()
@@ -75,7 +85,9 @@ describe("tw.decimal", function()
 
   it("compares with anything for equality", function()
     assert(D "1.50" == 1.5 and D "1.50" == "1.5" and D(MOST) < math.huge)
-    for _, other in ipairs { "x", "", true, {}, 0 / 0, tw.date "2024-01-01" } do assert(D(1) ~= other) end
+    for _, other in ipairs { "x", "", true, {}, 0 / 0, tw.date "2024-01-01" } do
+      assert(D(1) ~= other)
+    end
     assert(D(0) ~= nil)
   end)
 
@@ -89,16 +101,35 @@ describe("tw.decimal", function()
     fails('Did you mean "round"?', function() return D(1):rond() end)
   end)
 
+  it("keeps apart the keys that share their low bits", function()
+    local first, second = D(bit.lshift(1LL, 60)), D(bit.lshift(1LL, 61))
+    assert(first < second)
+    first = nil -- luacheck: ignore
+    collectgarbage()
+    assert(rawequal(second, D(bit.lshift(1LL, 61))))
+  end)
+
   it("is stored only without loss, and read back as one table key", function()
     local slots = ffi.new "int64_t[2]"
     local vector = ffi.new "tw_vector"
     vector.integers = slots
     for _, case in ipairs {
-      { "decimal(4,2)", 0.1 + 0.2, "0.30" }, { "decimal(4,2)", D "-99.990", "-99.99" }, { "decimal(4,2)", 100 },
-      { "decimal(4,2)", 1.005 }, { "decimal(4,2)", D "0.001" }, { "decimal(4,2)", 0 / 0 }, { "decimal(4,2)", true },
-      { "decimal(38,0)", -D(MOST), "-" .. MOST }, { "decimal(38,1)", D(MOST) }, { "decimal(20,1)", -2, "-2.0" },
-      { "bigint", D "-9223372036854775808", "-9223372036854775808" }, { "bigint", D "9223372036854775808" },
-      { "bigint", 1e14, "100000000000000" }, { "bigint", 2 ^ 63 }, { "int", 2 ^ 31 }, { "int", D "1.5" },
+      { "decimal(4,2)", 0.1 + 0.2, "0.30" },
+      { "decimal(4,2)", D "-99.990", "-99.99" },
+      { "decimal(4,2)", 100 },
+      { "decimal(4,2)", 1.005 },
+      { "decimal(4,2)", D "0.001" },
+      { "decimal(4,2)", 0 / 0 },
+      { "decimal(4,2)", true },
+      { "decimal(38,0)", -D(MOST), "-" .. MOST },
+      { "decimal(38,1)", D(MOST) },
+      { "decimal(20,1)", -2, "-2.0" },
+      { "bigint", D "-9223372036854775808", "-9223372036854775808" },
+      { "bigint", D "9223372036854775808" },
+      { "bigint", 1e14, "100000000000000" },
+      { "bigint", 2 ^ 63 },
+      { "int", 2 ^ 31 },
+      { "int", D "1.5" },
     } do
       local type = types.parse_type(case[1])
       assert.equal(case[3] ~= nil, values.writer(type)(vector, 0, case[2]), case[1] .. " " .. tostring(case[2]))
