@@ -114,7 +114,7 @@ local function from_number(number)
   return from_text((abs(number) >= SMALL and abs(number) <= 2 ^ 53 and "%.0f" or "%.15g"):format(number))
 end
 
-local Signed, Unsigned = ffi.typeof "int64_t", ffi.typeof "uint64_t"
+local Signed, Unsigned = ffi.typeof "int64_t", ffi.typeof "uint64_t" ---@type any, any
 
 ---@return tideway.Decimal?
 ---@return string? reason
@@ -333,7 +333,7 @@ function decimal.writer(column)
   if column.kind == C.TW_DECIMAL then top = ("9"):rep(column.precision) .. "e-" .. scale end
   local most = load(ffi.new "tw_exact", operand(top))
   local least = load(ffi.new "tw_exact", column.kind == C.TW_DECIMAL and -operand(top) or -operand(top) - 1)
-  local limit = math.min(column.kind == C.TW_DECIMAL and TENS[column.precision] or tonumber(top), SMALL)
+  local limit = math.min(column.kind == C.TW_DECIMAL and TENS[column.precision] or operand(top):tonumber(), SMALL)
   local ten = TENS[scale]
 
   local function store(vector, row, low, high)

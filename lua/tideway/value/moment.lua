@@ -140,7 +140,7 @@ local function like(other, value)
   return result
 end
 
--- The ticks from b to a, or nil if they have no order. Rounding never changes the sign.
+-- The seconds from b to a, or nil if they have no order. Rounding never changes the sign.
 local function distance(a, b)
   if is_moment(a) then
     b = like(a, b)
@@ -148,10 +148,13 @@ local function distance(a, b)
     a = like(b, a)
   end
   if not (a and b) then return nil end
-  return (a._days - b._days) * DAY + (a._ticks - b._ticks - (a._offset - b._offset) * MINUTE)
+  return (a._days - b._days) * 86400 + (a._ticks - b._ticks - (a._offset - b._offset) * MINUTE) / SECOND
 end
 
-local function compare(a, b) return distance(a, b) or errors.raise("%s cannot be compared with %s", show(a), show(b)) end
+local function compare(a, b)
+  local seconds = distance(a, b)
+  return seconds or errors.raise("%s cannot be compared with %s", show(a), show(b))
+end
 
 function operators.__eq(a, b) return distance(a, b) == 0 end
 function operators.__lt(a, b) return compare(a, b) < 0 end
@@ -182,7 +185,7 @@ function operators.__sub(a, b)
   if not is_moment(a) or istype(Date, a) or istype(Date, b) or not distance(a, b) then
     errors.raise("%s cannot be taken from %s; both must be dates, timestamps or times", show(b), show(a))
   end
-  return distance(a, b) / SECOND
+  return distance(a, b)
 end
 
 local slot = ffi.new "int64_t[2]"
