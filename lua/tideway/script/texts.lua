@@ -28,7 +28,7 @@ local function make_reader(slots, strings, masks, words_type, shift, longest, ff
     if size > longest then return to_string(text.bytes, size) end
     local words = cast(words_type, text.bytes)
     local low, high = band(words[0], masks[size].low), bor(band(words[1], masks[size].high), lshift(size + 1, 56))
-    local at = tonumber(rshift((low * 0x9E3779B97F4A7C15ULL + high) * 0xD6E8FEB86659FD93ULL, shift))
+    local at = tonumber(rshift((low * 0x9E3779B97F4A7C15ULL + high) * 0xD6E8FEB86659FD93ULL, shift)) --[[@as integer]]
     if slots[at].low ~= low or slots[at].high ~= high then
       slots[at].low, slots[at].high, strings[at] = low, high, to_string(text.bytes, size)
     end

@@ -6,6 +6,7 @@ local names = require "tideway.names"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
 local plan = require "tideway.plan"
+local types = require "tideway.types"
 local values = require "tideway.values"
 
 ---@class tideway
@@ -13,9 +14,20 @@ local tw = {}
 
 local OPTIONS = { on_error = options.ON_ERROR, locale = "string" }
 
+-- A value that is not text means the same under any locale or pattern, so it is spelt as its column reads.
+---@return string
+local function spelling_of(value, declaration, locale)
+  local text = values.to_text(value) --[[@as string]]
+  if type(value) == "string" or declaration.type.kind == C.TW_STRING then return text end
+  local own_type = values.type_of(value)
+  if types.is_number(own_type) then return (text:gsub("%.", string.char(C.tw_locale_decimal_mark(locale)))) end
+  if not declaration.pattern or type(value) ~= "cdata" then return text end
+  return value:format(declaration.pattern)
+end
+
 -- The cells as text, by column, copied now so that later changes to the rows do not show.
 local function cells_of(typing, rows)
-  local cells, schema, mark = {}, typing.schema, string.char(C.tw_locale_decimal_mark(typing.locale))
+  local cells, schema = {}, typing.schema
   for c in ipairs(schema) do
     cells[c] = {}
   end
@@ -23,9 +35,7 @@ local function cells_of(typing, rows)
     for key, value in pairs(options.value("rows: row " .. r, "table", rows[r])) do
       local c = type(key) == "string" and names.find(schema, key, "rows") or key
       if not cells[c] then errors.raise("rows: row %d has more values than the %d columns", r, #schema) end
-      local text = values.to_text(value) --[[@as string]]
-      -- A Lua number means the same in any locale: 1.234 must not be read as a thousand and more.
-      if type(value) == "number" and schema[c].type.kind ~= C.TW_STRING then text = text:gsub("%.", mark) end
+      local text = spelling_of(value, typing.declared[c], typing.locale)
       if C.tw_utf8_valid_size(text, #text) ~= #text then
         errors.raise("rows: row %d, column %s: the text is not valid UTF-8", r, schema[c].name)
       end
