@@ -52,6 +52,7 @@ docs: all
 bench: all
 	@scripts/setup bench
 	@BUILD=$(BUILD) scripts/bench/functions
+	@scripts/bench/scripts --tideway $(COMMAND)
 	@scripts/bench/race --tideway $(COMMAND) $(RACE)
 
 include-flags:
