@@ -25,16 +25,10 @@ local WATCHED_RUN = [[
 describe("the row loop", function()
   local folder = support.folder(before_each, after_each)
 
-  before_each(function()
-    folder:write(
-      "in.csv",
-      support.lines(
-        "Id,Name,Price,Day",
-        ROWS,
-        function(i) return ("%d,n%d,%d.%02d,2024-%02d-%02d"):format(i, i % 50, i % 90, i % 100, i % 12 + 1, i % 28 + 1) end
-      )
-    )
-  end)
+  local function line(i)
+    return ("%d,n%d,%d.%02d,2024-%02d-%02d"):format(i, i % 50, i % 90, i % 100, i % 12 + 1, i % 28 + 1)
+  end
+  before_each(function() folder:write("in.csv", support.lines("Id,Name,Price,Day", ROWS, line)) end)
 
   local function compiles(pipeline)
     local output = folder:succeeds([[
