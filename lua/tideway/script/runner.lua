@@ -12,7 +12,7 @@ local row = require "tideway.script.row"
 local values = require "tideway.values"
 
 -- The defaults suit a few hot loops; a pipeline of many scripts would keep throwing its compiled code away.
-require("jit.opt").start("maxtrace=16000", "maxmcode=65536", "maxside=400", "maxrecord=16000", "maxirconst=2000")
+require("jit.opt").start("maxtrace=16000", "maxmcode=65536", "maxside=400", "maxrecord=16000", "maxirconst=2000", "loopunroll=100")
 
 ---@class tideway.Maker a view of the new rows of one output
 ---@field view tideway.View
@@ -135,7 +135,7 @@ local function make_add(runner, maker, new_row, refuse)
       end
     end
     sheet.count, cursor.index, cursor.serial, cursor.issued, runner.open = index + 1, index, serial, serial, maker
-    return new_row(serial, number)
+    return (new_row(serial, number))
   end
 end
 

@@ -79,6 +79,15 @@ describe("the row loop", function()
     end
   )
 
+  it(
+    "compiles with decimals and dates",
+    function()
+      compiles [[input():script { add = { "Total decimal(12,2)", "Due date" }, row = watch(function(row)
+      row.Total, row.Due = row.Price * 3 + row.Price, row.Day + row.Day.month
+    end) }:write_csv "out.csv"]]
+    end
+  )
+
   it("of each of twenty scripts compiles", function()
     local steps = { "input()" }
     for n = 1, 20 do
