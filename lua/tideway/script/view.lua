@@ -48,6 +48,8 @@ local Cursor = ffi.typeof [[struct {
 }]]
 local CursorPointer, Vectors = ffi.typeof("$ *", Cursor), ffi.typeof "tw_vector[?]"
 
+local VECTOR_SIZE = ffi.sizeof "tw_vector"
+
 local function made_on_demand(make)
   return setmetatable({}, {
     __index = function(made, key)
@@ -78,7 +80,7 @@ end
 ---@param sheet any tw_sheet
 function View:show(sheet)
   self.cursor.sheet = sheet
-  ffi.copy(self.vectors, sheet.columns, ffi.sizeof(self.vectors) --[[@as integer]])
+  ffi.copy(self.vectors, sheet.columns, #self.schema * VECTOR_SIZE)
 end
 
 local function make_reader(cursor, vector, read, too_late)
