@@ -11,11 +11,17 @@ static const struct {
   const char *title; /* in the manual; neighbours may share one */
   const tw_function *functions;
 } families[] = {
-    {"Mathematics", tw_math_functions},  {"Text", tw_text_functions},
-    {"Text", tw_text_case_functions},    {"Text", tw_text_search_functions},
-    {"Text", tw_text_build_functions},   {"Regular expressions", tw_text_regex_functions},
-    {"Hashing", tw_text_hash_functions}, {"Dates", tw_date_functions},
-    {"Formats", tw_format_functions},    {"NULL", tw_null_functions},
+    {"Mathematics", tw_math_functions},
+    {"Text", tw_text_functions},
+    {"Text", tw_text_case_functions},
+    {"Text", tw_text_search_functions},
+    {"Text", tw_text_build_functions},
+    {"Text", tw_text_similarity_functions},
+    {"Regular expressions", tw_text_regex_functions},
+    {"Hashing", tw_text_hash_functions},
+    {"Dates", tw_date_functions},
+    {"Formats", tw_format_functions},
+    {"NULL", tw_null_functions},
 };
 
 /* Counts through all families; NULL past the end. */

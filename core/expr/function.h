@@ -36,6 +36,7 @@ extern const tw_function tw_text_functions[];
 extern const tw_function tw_text_case_functions[];
 extern const tw_function tw_text_search_functions[];
 extern const tw_function tw_text_build_functions[];
+extern const tw_function tw_text_similarity_functions[];
 extern const tw_function tw_text_regex_functions[];
 extern const tw_function tw_text_hash_functions[];
 extern const tw_function tw_date_functions[];
