@@ -12,7 +12,9 @@ local row = require "tideway.script.row"
 local values = require "tideway.values"
 
 -- The defaults suit a few hot loops; a pipeline of many scripts would keep throwing its compiled code away.
-require("jit.opt").start("maxtrace=16000", "maxmcode=65536", "maxside=400", "maxsnap=4000", "maxrecord=16000", "maxirconst=2000", "loopunroll=100")
+local jit_options = require "jit.opt"
+jit_options.start("maxtrace=16000", "maxmcode=65536", "maxside=400")
+jit_options.start("maxsnap=4000", "maxrecord=16000", "maxirconst=2000", "loopunroll=100")
 
 ---@class tideway.Maker a view of the new rows of one output
 ---@field view tideway.View
