@@ -97,6 +97,7 @@ function tw.read_csv(path, given)
 
   return plan.add {
     kind = "read_csv",
+    origin = path,
     schema = typing.schema,
     sides = { plan.errors_of(typing.raw) },
     produces = true,

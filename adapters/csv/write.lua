@@ -1,6 +1,4 @@
 -- write_csv.
-local ffi = require "ffi"
-local Builder = require "tideway.builder"
 local C = require "tideway.c"
 local dialect = require "tideway.adapters.csv.dialect"
 local errors = require "tideway.errors"
@@ -26,15 +24,6 @@ local OPTIONS = printing.with_options {
   line_end = { "\n", "\r\n" },
 }
 
-local function file_of(path)
-  if path == "-" then return "standard output" end
-  if path == "/dev/null" then return nil end
-  return Builder.briefly(function(builder)
-    local file = C.tw_target_resolve(builder.arena, path, builder.error)
-    return file ~= nil and ffi.string(file) or path -- the script may yet make the folder
-  end)
-end
-
 ---Writes a delimited file, which appears when the whole run has succeeded. "-" is standard output.
 ---@param path string
 ---@param given? tideway.WriteCsvOptions
@@ -53,7 +42,7 @@ function Stream:write_csv(path, given)
     kind = "write_csv",
     inputs = { self },
     reads = self.schema,
-    file = file_of(path),
+    file = plan.file_of(path),
     build = function(step, builder)
       local fields = {
         path = builder:string(path),

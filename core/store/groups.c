@@ -185,6 +185,8 @@ void tw_groups_next(const tw_groups *groups, tw_groups_cursor *cursor, uint32_t 
   *cursor = at;
 }
 
+tw_text tw_groups_key(const tw_groups *groups, const char *group) { return key_of(groups, group); }
+
 void tw_groups_free(tw_groups *groups) {
   for (size_t i = 0; i < chunk_count(groups); i++) tw_free(chunks_of(groups)[i].bytes);
   tw_buffer_free(&groups->chunks);

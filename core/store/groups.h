@@ -42,6 +42,7 @@ bool tw_groups_find(const tw_groups *groups, tw_arena *arena, tw_group_keys keys
 size_t tw_groups_growth(const tw_groups *groups, uint32_t count);
 /* Lists the next `count` groups, which must exist. */
 void tw_groups_next(const tw_groups *groups, tw_groups_cursor *cursor, uint32_t count, char **list);
+tw_text tw_groups_key(const tw_groups *groups, const char *group);
 void tw_groups_free(tw_groups *groups);
 
 /* Narrows `rows` to those that are not among `others`, which are some of them. */

@@ -33,6 +33,7 @@ return {
     limit = "tideway.steps.limit",
     lookup = "tideway.steps.lookup",
     pivot = "tideway.steps.pivot",
+    profile = "tideway.steps.profile",
     merge = "tideway.steps.union",
     number = "tideway.steps.number",
     peek = "tideway.steps.peek",

@@ -2,6 +2,9 @@
 --
 -- A column is a table, and a step that passes it on puts the same table in its own schema. So the planner can see which
 -- columns matter without knowing any step.
+local ffi = require "ffi"
+local Builder = require "tideway.builder"
+local C = require "tideway.c"
 local errors = require "tideway.errors"
 local names = require "tideway.names"
 local stream = require "tideway.stream"
@@ -29,6 +32,7 @@ local plan = {}
 ---@field watches? boolean it is there for what it sees, so it waits like a destination until a step follows it
 ---@field on_error? string
 ---@field file? string the file that it writes
+---@field origin? string what a source reads, as the script names it
 ---@field build fun(step: any, builder: tideway.Builder, wanted: table<tideway.Column, true>): boolean makes its C step
 ---@field take_turn? fun(call: any, driver: tideway.Driver): any takes a turn; may return a later call to end
 ---@field open? fun() called before any rows move
@@ -67,6 +71,29 @@ function plan.add(node)
   end
   if node.watches then waiting[#waiting + 1] = node end
   return main
+end
+
+---The `file` of a node that writes to this path.
+---@param path string
+---@return string?
+function plan.file_of(path)
+  if path == "-" then return "standard output" end
+  if path == "/dev/null" then return nil end
+  return Builder.briefly(function(builder)
+    local file = C.tw_target_resolve(builder.arena, path, builder.error)
+    return file ~= nil and ffi.string(file) or path -- the script may yet make the folder
+  end)
+end
+
+---Where a stream's rows come from, in words.
+---@param rows tideway.Stream
+---@return string
+function plan.source_name(rows)
+  local node = rows.node
+  while node.inputs[1] do
+    node = node.inputs[1].node
+  end
+  return node.name or node.origin or node.kind
 end
 
 ---Adds a destination, which waits for the next run.
