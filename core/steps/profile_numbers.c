@@ -36,7 +36,10 @@ void tw_spread_add(tw_spread *spread, const tw_counted_number *numbers, uint32_t
 static void choose_bins(const tw_spread *spread, tw_distribution *result) {
   long double narrowest = ((long double)spread->most - spread->least) / USUAL_BINS;
   narrowest = fmaxl(narrowest, fmax(fabs(spread->least), fabs(spread->most)) * 1e-14L); /* edges must differ */
-  if (!spread->has_fractions) narrowest = fmaxl(narrowest, 1);
+  if (!spread->has_fractions)
+    narrowest = fmaxl(narrowest, 1);
+  else if (spread->least == spread->most)
+    narrowest = fabs(spread->least) / USUAL_BINS;
   long double power = powl(10, floorl(log10l(narrowest))), ratio = narrowest / power;
   long double width = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
   long double first = floorl(spread->least / width);

@@ -46,6 +46,7 @@ describe("profile", function()
     assert.near(1, column({ "1000000000001", "1000000000002", "1000000000003" }).stddev, 1e-12)
     assert.equal("10000000000000000", column({ "9999999999999999", "10000000000000000" }).max)
     assert.same({ { from = 0, to = 1, count = 2 } }, column({ 0, 0 }).histogram)
+    assert.same({ { from = 2.4, to = 2.6, count = 1 } }, column({ 2.5 }).histogram)
   end)
 
   it("names the type that all the values fit", function()
