@@ -29,6 +29,8 @@ return {
     distinct = "tideway.steps.distinct",
     drop = "tideway.steps.project",
     filter = "tideway.steps.filter",
+    fuzzy_group = "tideway.steps.fuzzy_group",
+    fuzzy_lookup = "tideway.steps.fuzzy_lookup",
     join = "tideway.steps.join",
     limit = "tideway.steps.limit",
     lookup = "tideway.steps.lookup",

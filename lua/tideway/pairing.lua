@@ -2,6 +2,7 @@
 local C = require "tideway.c"
 local keys = require "tideway.keys"
 local names = require "tideway.names"
+local phrases = require "tideway.phrases"
 local plan = require "tideway.plan"
 local types = require "tideway.types"
 
@@ -27,10 +28,34 @@ local pairing = {}
 ---@field miss_reason string
 ---@field clash_advice string a format, for the name of a right column that the left side has too
 
----@param given tideway.Pairing
+---The columns that phrases such as "New = Column" pick; by default all of the reference's but its key.
+---@param step string
+---@param reference tideway.Schema
+---@param reference_key tideway.KeyPart[]
+---@param add? string[]
+---@return { place: integer, name: string }[]
+function pairing.columns_to_add(step, reference, reference_key, add)
+  local picks, is_key = {}, {}
+  for _, part in ipairs(reference_key) do
+    is_key[part.place] = true
+  end
+  for _, phrase in ipairs(add or { "*" }) do
+    local new_name, old = phrases.assignment(phrase)
+    local name, bracketed = phrases.name(old)
+    local places = names.match(reference, name, step, { literal = bracketed, place = "the reference" })
+    for _, place in ipairs(places) do
+      if name ~= "*" or not is_key[place] then
+        picks[#picks + 1] = { place = place, name = new_name or reference[place].name }
+      end
+    end
+  end
+  return picks
+end
+
+---@param given tideway.Pairing|table only the streams, the added columns and the words for messages are needed
 ---@return tideway.Schema schema
 ---@return table<tideway.Column, tideway.Column[]> sources the right column behind each new one
-local function output_of(given)
+function pairing.output_of(given)
   local schema, sources = names.copy(given.left.schema), {}
   for _, key in ipairs(given.shared_keys or {}) do
     local column = { name = key.left.column.name, type = key.type, looks = key.left.column.looks }
@@ -43,6 +68,18 @@ local function output_of(given)
     sources[column] = { source }
   end
   return schema, sources
+end
+
+---The right columns that must be kept.
+---@param sources table<tideway.Column, tideway.Column[]>
+---@param live table<tideway.Column, true>
+---@return table<tideway.Column, true>
+function pairing.stored(sources, live)
+  local stored = {}
+  for column, source in pairs(sources) do
+    stored[source[1]] = stored[source[1]] or live[column]
+  end
+  return stored
 end
 
 local function build_shared_keys(builder, step, shared_keys)
@@ -61,7 +98,7 @@ end
 ---@param given tideway.Pairing
 ---@return tideway.Stream
 function pairing.add(given)
-  local schema, sources = output_of(given)
+  local schema, sources = pairing.output_of(given)
   return plan.add {
     kind = given.step,
     inputs = { given.right, given.left },
@@ -72,17 +109,14 @@ function pairing.add(given)
     produces = given.kind == C.TW_JOIN_FULL,
     feeds = function(input) return input == 2 end,
     build = function(step, builder, live)
-      local stored, shared_keys = {}, {}
-      for column, source in pairs(sources) do
-        stored[source[1]] = stored[source[1]] or live[column]
-      end
+      local shared_keys = {}
       for _, key in ipairs(given.shared_keys or {}) do
         shared_keys[#shared_keys + 1] = live[schema[key.left.place]] and key or nil
       end
       local fields = {
         left_key = keys.build(builder, given.left_key),
         right_key = keys.build(builder, given.right_key),
-        stored = builder:schema(given.right.schema, stored),
+        stored = builder:schema(given.right.schema, pairing.stored(sources, live)),
         sources = builder:array("uint32_t", given.added, function(pick) return pick.place - 1 end),
         shared_keys = build_shared_keys(builder, given.step, shared_keys),
         shared_key_count = #shared_keys,

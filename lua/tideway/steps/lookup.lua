@@ -1,10 +1,8 @@
 -- lookup: adds columns from the reference row that has the same key.
 local C = require "tideway.c"
 local keys = require "tideway.keys"
-local names = require "tideway.names"
 local options = require "tideway.options"
 local pairing = require "tideway.pairing"
-local phrases = require "tideway.phrases"
 local stream = require "tideway.stream"
 
 ---@class tideway.Stream
@@ -31,25 +29,6 @@ local OPTIONS = {
 
 local REPEATS = { fail = C.TW_REPEATS_FAIL, first = C.TW_REPEATS_FIRST, last = C.TW_REPEATS_LAST }
 
----@return { place: integer, name: string }[]
-local function columns_to_add(reference, reference_key, add)
-  local picks, is_key = {}, {}
-  for _, part in ipairs(reference_key) do
-    is_key[part.place] = true
-  end
-  for _, phrase in ipairs(add or { "*" }) do
-    local new_name, old = phrases.assignment(phrase)
-    local name, bracketed = phrases.name(old)
-    local places = names.match(reference, name, "lookup", { literal = bracketed, place = "the reference" })
-    for _, place in ipairs(places) do
-      if name ~= "*" or not is_key[place] then
-        picks[#picks + 1] = { place = place, name = new_name or reference[place].name }
-      end
-    end
-  end
-  return picks
-end
-
 ---Rows that find no match go to `.unmatched`.
 ---@param reference tideway.Stream
 ---@param given tideway.LookupOptions
@@ -64,7 +43,7 @@ function Stream:lookup(reference, given)
     right = reference,
     left_key = key,
     right_key = reference_key,
-    added = columns_to_add(reference.schema, reference_key, checked.add),
+    added = pairing.columns_to_add("lookup", reference.schema, reference_key, checked.add),
     kind = checked.unmatched == "keep" and C.TW_JOIN_LEFT or C.TW_JOIN_INNER,
     repeats = REPEATS[checked.duplicates or "fail"],
     nulls_match = checked.nulls_match,
