@@ -54,6 +54,7 @@ bench: all
 	@BUILD=$(BUILD) scripts/bench/functions
 	@scripts/bench/scripts --tideway $(COMMAND)
 	@scripts/bench/race --tideway $(COMMAND) $(RACE)
+	@scripts/bench/fuzzy --tideway $(COMMAND)
 	@scripts/bench/profile --tideway $(COMMAND)
 
 include-flags:
