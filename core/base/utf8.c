@@ -78,3 +78,9 @@ size_t tw_utf8_valid_size(const char *bytes, size_t size) {
   }
   return at;
 }
+
+uint32_t tw_utf8_length(const char *bytes, size_t size) {
+  uint32_t length = 0;
+  for (size_t at = 0; at < size; at++) length += !U8_IS_TRAIL(bytes[at]);
+  return length;
+}

@@ -3,6 +3,7 @@
 #include <unicode/uchar.h>
 
 #include "core/expr/function.h"
+#include "core/expr/recase.h"
 #include "core/expr/text.h"
 
 enum { CASE_BIT = 'a' - 'A', CAPITAL_I_WITH_DOT = 0x130, CURLY_APOSTROPHE = 0x2019, TWO_BYTE_END = 0x800 };
@@ -157,6 +158,12 @@ TW_INLINE bool recase(const tw_kernel_call *call, char *(*write)(char *, tw_text
 static bool upper(const tw_kernel_call *call) { return recase(call, write_upper); }
 static bool lower(const tw_kernel_call *call) { return recase(call, write_lower); }
 static bool proper(const tw_kernel_call *call) { return recase(call, write_proper); }
+
+size_t tw_recase(tw_case wanted, const char *text, size_t size, char *to) {
+  tw_text given = {text, size};
+  if (wanted == TW_CASE_PROPER) return (size_t)(write_any_proper(to, given) - to);
+  return (size_t)(map_characters(to, given, wanted == TW_CASE_UPPER ? upper_of : lower_of) - to);
+}
 
 const tw_function tw_text_case_functions[] = {
     {

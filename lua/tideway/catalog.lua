@@ -7,6 +7,7 @@ return {
     date = "tideway.value.moment",
     decimal = "tideway.value.decimal",
     eval = "tideway.eval",
+    knowledge_base = "tideway.knowledge",
     read_csv = "tideway.adapters.csv.read",
     records = "tideway.adapters.csv.records",
     rejects = "tideway.steps.rejects",
