@@ -19,7 +19,8 @@ enum {
   VALUE_OVERHEAD = 128,
   BYTE_OVERHEAD = 16,
 };
-static const double GRAINS = 1e9; /* means are rounded to so many parts, so that equal ones compare equal */
+static const double GRAINS = 1e9;  /* means are rounded to so many parts, so that equal ones compare equal */
+static const double MARGIN = 1e-6; /* indexes are searched this much lower, so that rounding loses no pair */
 
 typedef struct {
   uint32_t block, entry;
@@ -246,12 +247,12 @@ double tw_matcher_score(const tw_matcher *matcher, tw_probe probe, uint32_t entr
 /* An index that gives every value that reaches `bound`, which is at least one level. */
 static const tw_fuzzy_index *index_for(const tw_matcher *matcher, column *self, double bound) {
   double step = matcher->policy.threshold / LEVELS;
-  int level = TW_MIN((int)(bound / step), LEVELS);
+  int level = TW_MIN((int)(bound / step + 1 / GRAINS), LEVELS);
   tw_fuzzy_index *_Atomic *index = &self->indexes[level - 1];
   if (*index) return *index;
   pthread_mutex_lock(&self->lock);
   if (!*index)
-    *index = tw_fuzzy_index_new(&self->arena, self->forms, (uint32_t)self->values.count, level * step - 1 / GRAINS);
+    *index = tw_fuzzy_index_new(&self->arena, self->forms, (uint32_t)self->values.count, level * step - MARGIN);
   pthread_mutex_unlock(&self->lock);
   return *index;
 }

@@ -13,20 +13,22 @@ local pairing = {}
 ---@field right tideway.KeyPart
 ---@field type tideway.Type
 
----@class tideway.Pairing
+---@class tideway.Addition columns of a right stream, added to those of a left one
 ---@field step string
 ---@field left tideway.Stream
 ---@field right tideway.Stream
----@field left_key tideway.KeyPart[]
----@field right_key tideway.KeyPart[]
 ---@field added { place: integer, name: string }[] the right columns to add
 ---@field shared_keys? tideway.SharedKey[]
+---@field clash_advice string a format, for the name of a right column that the left side has too
+
+---@class tideway.Pairing: tideway.Addition
+---@field left_key tideway.KeyPart[]
+---@field right_key tideway.KeyPart[]
 ---@field kind integer a tw_join_kind
 ---@field repeats integer a tw_repeats
 ---@field one_partner? boolean
 ---@field nulls_match? boolean
 ---@field miss_reason string
----@field clash_advice string a format, for the name of a right column that the left side has too
 
 ---The columns that phrases such as "New = Column" pick; by default all of the reference's but its key.
 ---@param step string
@@ -52,7 +54,7 @@ function pairing.columns_to_add(step, reference, reference_key, add)
   return picks
 end
 
----@param given tideway.Pairing|table only the streams, the added columns and the words for messages are needed
+---@param given tideway.Addition
 ---@return tideway.Schema schema
 ---@return table<tideway.Column, tideway.Column[]> sources the right column behind each new one
 function pairing.output_of(given)

@@ -21,7 +21,7 @@ local OPTIONS = { survivor = { "first", "commonest", "longest", "most_complete" 
 ---@return tideway.Stream
 function Stream:fuzzy_group(given)
   local checked = policy.options(STEP, OPTIONS, given)
-  local matching = policy.new(STEP, self.schema, self.schema, nil, checked)
+  local matching = policy.new(STEP, self.schema, self.schema, "the input", checked)
   for i, part in ipairs(matching.rows.key) do
     local other = matching.reference.key[i].column
     if other ~= part.column then

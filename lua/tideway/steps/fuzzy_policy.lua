@@ -29,6 +29,7 @@ local policy = {}
 ---@param given any
 ---@return any
 function policy.options(step, kinds, given)
+  ---@type tideway.OptionKinds
   local all = { on = "phrases!", weights = "table", exact = "phrases", threshold = "number" }
   for name, kind in pairs(kinds) do
     all[name] = kind
@@ -65,7 +66,7 @@ end
 ---@param step string
 ---@param rows tideway.Schema
 ---@param reference tideway.Schema
----@param reference_name? string for messages
+---@param reference_name string for messages
 ---@param given any from `policy.options`
 ---@return tideway.FuzzyPolicy
 function policy.new(step, rows, reference, reference_name, given)
