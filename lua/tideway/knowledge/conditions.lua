@@ -111,7 +111,10 @@ for _, language in ipairs { "pattern", "regex" } do
   end
 end
 
-local function list_of(first, ...) return type(first) == "table" and not getmetatable(first) and first or { first, ... } end
+local function list_of(first, ...)
+  if type(first) == "table" and not getmetatable(first) then return first end
+  return { first, ... }
+end
 
 local function membership(name, ...)
   local list = list_of(...)

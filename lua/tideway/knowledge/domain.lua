@@ -160,7 +160,7 @@ function Domain:judge(input)
   return original, "Unknown", rewritten and "Term based relation" or "New value"
 end
 
----The reason of the first rule that fails, from `place` on. LuaJIT unrolls these calls, as it would not a loop.
+---The reason of the first rule that fails, from `place` on.
 ---@package
 ---@return string?
 function Domain:first_failure(value, written, folded, place)
@@ -225,10 +225,10 @@ function Domain.new(name, definition, file)
   self:set_type(definition.type, definition.format)
   stored.fill(self, definition, file)
 
-  self.rules = conditions.bind_rules(
-    definition.rules,
-    function(rule) return { test = conditions.bind(rule.body, self), reason = ("Failed rule '%s'"):format(rule.name) } end
-  )
+  self.rules = conditions.bind_rules(definition.rules, function(rule)
+    local reason = ("Failed rule '%s'"):format(rule.name)
+    return { test = conditions.bind(rule.body, self), reason = reason }
+  end)
   if self.type.length > 0 then
     local test = conditions.bind(conditions.words.length_at_most(self.type.length), self)
     table.insert(self.rules, 1, { test = test, reason = "Too long for " .. types.name(self.type) })

@@ -81,7 +81,7 @@ local function version(number)
 end
 
 local function environment_with(words)
-  local environment = { version = version }
+  local environment = { version = version } ---@type table<string, any>
   for name in FUNCTIONS:gmatch "%S+" do
     environment[name] = _G[name]
   end
