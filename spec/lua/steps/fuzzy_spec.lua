@@ -99,7 +99,8 @@ describe("fuzzy matching", function()
     assert.equal(
       "GroupId\n1\n",
       folder:succeeds(
-        group(rows, '{ on = "n" }') .. 's:filter "LEN(pad) == 1000":select "GroupId":distinct():write_csv "-"; tw.run()',
+        group(rows,
+          '{ on = "n" }') .. 's:filter "LEN(pad) == 1000":select "GroupId":distinct():write_csv "-"; tw.run()',
         "--quiet --memory 16MB"
       )
     )
