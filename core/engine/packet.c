@@ -128,7 +128,8 @@ bool tw_packet_has_turn(const tw_course *course, const tw_packet *packet) {
 bool tw_packet_needs_lua(const tw_course *course, const tw_packet *packet) {
   const tw_stop *stop = &course->stops[packet->stop];
   return packet->stop < course->count && packet->progress == TW_WAITING && stop->phases->turn_in_lua &&
-         !packet->visits[packet->stop].idle && packet->sequence <= atomic_load(&stop->fence);
+         !packet->visits[packet->stop].idle && !packet->visits[packet->stop].call.needs_no_lua &&
+         packet->sequence <= atomic_load(&stop->fence);
 }
 
 void tw_packet_end_turn(tw_course *course, tw_packet *packet, tw_flow flow) {

@@ -63,6 +63,7 @@ typedef struct {
   uint32_t worker;   /* the thread that is calling, from 0 */
   uint32_t enough;   /* set to 1 + the root of the last row that the step will ever want */
   uint32_t fails_at; /* set to 1 + the root of a row that fails the run with `error`; earlier outputs go on */
+  bool needs_no_lua; /* set in `work` to pass through a turn in Lua without it */
   bool is_unwanted;  /* after TW_MORE, for a turn in Lua: no step after this one wants the rest */
   double fraction;   /* a source sets how much of its input is read, if it knows */
   uint64_t tallies[TW_TALLIES];

@@ -22,6 +22,7 @@ return {
   ---@type table<string, string>
   methods = {
     aggregate = "tideway.steps.aggregate",
+    cleanse = "tideway.steps.cleanse",
     collect = "tideway.steps.collect",
     convert = "tideway.steps.convert",
     count = "tideway.steps.count",
