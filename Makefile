@@ -10,15 +10,19 @@ WARNINGS = -Wall -Wextra -Wshadow -Wvla -Werror
 COMMON = $(OPTIMIZE) $(SANITIZE) $(WARNINGS) -fno-tree-slp-vectorize -fPIC -fno-semantic-interposition -pthread
 CPPFLAGS += -I. -D_GNU_SOURCE $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
 LIBRARIES = -lcsv -lpcre2-8 -licuuc -licui18n -lstdc++ -lm
+LINKING = -Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete
 
 MODULES = $(BUILD)/share/lua/5.1/tideway
 LIBRARY = $(BUILD)/lib/lua/5.1/tideway/engine.so
 COMMAND = $(BUILD)/bin/tideway
 
 find = $(sort $(shell find $(1) -name '$(2)'))
-HEADERS := $(call find,core adapters,*.h)
-SOURCES := $(filter-out core/launcher.c,$(call find,core adapters,*.c) $(call find,core,*.cc))
-OBJECTS = $(SOURCES:%=$(BUILD)/objects/%.o)
+# An adapter with a file named `libraries`, which holds its linker flags, is a library of its own and loads on first use.
+PLUGINS := $(patsubst adapters/%/libraries,%,$(wildcard adapters/*/libraries))
+BUILT_IN := core $(filter-out $(PLUGINS:%=adapters/%),$(wildcard adapters/*))
+objects = $(patsubst %,$(BUILD)/objects/%.o,$(filter-out core/launcher.c,$(call find,$(1),*.c) $(call find,$(1),*.cc)))
+HEADERS := $(call find,$(BUILT_IN),*.h)
+OBJECTS := $(call objects,$(BUILT_IN))
 LUA := $(patsubst lua/tideway/%,$(MODULES)/%,$(call find,lua/tideway,*.lua)) \
        $(patsubst %,$(MODULES)/%,$(call find,adapters,*.lua))
 SPEC_PROGRAMS := $(patsubst spec/support/%.c,$(BUILD)/spec/%,$(call find,spec/support,*.c))
@@ -60,7 +64,8 @@ bench: all
 include-flags:
 	@pkg-config --cflags $(PACKAGES)
 
-product: $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/cli/argparse.lua $(MODULES)/declarations.lua
+product: $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/cli/argparse.lua $(MODULES)/declarations.lua \
+         $(PLUGINS:%=$(dir $(LIBRARY))%.so) $(PLUGINS:%=$(MODULES)/adapters/%/declarations.lua)
 	@:
 
 $(COMMAND): core/launcher.c
@@ -71,7 +76,14 @@ $(COMMAND): core/launcher.c
 $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(CC) -shared $(COMMON) $^ -o $@ -Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete $(LDFLAGS) $(LIBRARIES)
+	@$(CC) -shared $(COMMON) $^ -o $@ $(LINKING) -Wl,-soname,engine.so $(LDFLAGS) $(LIBRARIES)
+
+.SECONDEXPANSION:
+.SECONDARY:
+$(dir $(LIBRARY))%.so: $$(call objects,adapters/$$*) adapters/%/libraries | $(LIBRARY)
+	@echo "  LINK $@"
+	@$(CC) -shared $(COMMON) $(filter %.o,$^) -o $@ $(LINKING) -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) $(LIBRARY) \
+	  $(shell cat adapters/$*/libraries) $(LIBRARIES)
 
 $(BUILD)/spec/%: spec/support/%.c | all
 	@mkdir -p $(@D)
@@ -100,14 +112,15 @@ $(MODULES)/adapters/%.lua: adapters/%.lua scripts/precompile.lua
 $(MODULES)/cli/argparse.lua: scripts/precompile.lua
 	@$(call precompile,$$(luajit -e 'print(assert(package.searchpath("argparse", package.path)))'))
 
-# The marked parts of the headers, for ffi.cdef. The preprocessor puts them in an order that declares before it uses.
+declarations = mkdir -p $(@D) && CC='$(CC) $(CPPFLAGS)' scripts/declarations $(1) > $@
+
 $(MODULES)/declarations.lua: $(HEADERS)
-	@mkdir -p $(@D)
-	@printf '#include "%s"\n' $(shell grep -l '^TW_FFI_BEGIN' $^) | $(CC) -E -P -DTW_FFI_SCAN $(CPPFLAGS) - -o $@.i
-	@{ echo 'return [==['; sed -n '/^TW_FFI_BEGIN/,/^TW_FFI_END/{/^TW_FFI_/!p}' $@.i; echo ']==]'; } > $@
-	@rm $@.i
+	@$(call declarations,'$(BUILT_IN)')
+
+$(MODULES)/adapters/%/declarations.lua: $$(wildcard adapters/$$*/*.h)
+	@$(call declarations,adapters/$*)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d)
+-include $(patsubst %.o,%.d,$(call objects,core adapters))

@@ -130,7 +130,7 @@ static tw_flow make_rows(tw_step *step, tw_call *call) {
   raw.rows.count = call->fails_at ? call->fails_at - 1 : block->record_count;
   if (!judge_records(step, call, block, &raw.rows, &all_full)) return TW_FAILED;
   return tw_done_if(cut_columns(step, call, block, all_full && !call->fails_at, &raw) &&
-                    tw_typing_apply(&self->options.typing, call, &raw));
+                    tw_typing_apply(&self->options.typing, call, &raw, NULL));
 }
 
 static void release(void *state) { tw_csv_pieces_free(&((reader *)state)->pieces); }

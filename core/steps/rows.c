@@ -20,7 +20,7 @@ static tw_flow serve(tw_step *step, tw_call *call) {
   for (uint32_t c = 0; c < width; c++)
     raw.columns[c] = (tw_vector){.texts = rows->texts[c].texts + first, .nulls = rows->texts[c].nulls + first};
   TW_EACH_ROW (row, raw.rows) raw.positions[row] = tw_position(rows->origin, first + row + 1);
-  return tw_done_if(tw_typing_apply(&rows->typing, call, &raw));
+  return tw_done_if(tw_typing_apply(&rows->typing, call, &raw, NULL));
 }
 
 bool tw_rows_init(tw_step *step, const tw_literal_rows *rows, tw_error *error) {

@@ -1,6 +1,8 @@
 /* Converts the declared columns of a batch, from left to right, so a row's fault is that of its first bad column. */
 #include "core/steps/typing.h"
 
+#include "core/value/scalar.h"
+
 static bool require_values(tw_work *work, const tw_vector *column, tw_rows rows) {
   if (!column->nulls) return true;
   TW_EACH_ROW (row, rows) {
@@ -10,7 +12,27 @@ static bool require_values(tw_work *work, const tw_vector *column, tw_rows rows)
   return true;
 }
 
-bool tw_typing_apply(const tw_typing *typing, tw_call *call, const tw_batch *raw) {
+static bool convert_marked(const tw_typed_column *typed, tw_work *work, tw_type type, const tw_vector *raw,
+                           const uint8_t *marks, tw_rows rows, tw_vector *result) {
+  if (!marks || !typed->plain) return tw_convert(typed->conversion, work, raw, rows, result);
+  uint32_t *index = TW_TAKE_ARRAY(work->arena, uint32_t, rows.count);
+  if (!index || !tw_vector_new(work, type, result) || !tw_vector_own_nulls(work, result, NULL)) return false;
+  for (int exact = 0; exact <= 1; exact++) {
+    tw_rows part = {index, 0};
+    TW_EACH_ROW (row, rows)
+      if ((marks[row] == TW_CELL_EXACT) == exact) index[part.count++] = row;
+    tw_vector values;
+    if (!tw_convert(exact ? typed->plain : typed->conversion, work, raw, part, &values)) return false;
+    TW_EACH_ROW (row, part) {
+      tw_scalar value = tw_scalar_at(type, &values, row);
+      tw_scalar_put(type, result, row, &value);
+      result->nulls[row] = tw_is_null(&values, row);
+    }
+  }
+  return true;
+}
+
+bool tw_typing_apply(const tw_typing *typing, tw_call *call, const tw_batch *raw, const uint8_t *const *marks) {
   const tw_schema *schema = &call->step->outputs[TW_MAIN].schema;
   tw_work *work = &call->work;
   tw_batch typed = *raw;
@@ -22,7 +44,9 @@ bool tw_typing_apply(const tw_typing *typing, tw_call *call, const tw_batch *raw
       if (call->step->keeps_faulty_rows && each->not_null != strict) continue;
       tw_vector *column = &typed.columns[each->column];
       work->column = schema->columns[each->column].name;
-      if (!tw_convert(each->conversion, work, &raw->columns[each->column], typed.rows, column)) return false;
+      if (!convert_marked(each, work, schema->columns[each->column].type, &raw->columns[each->column],
+                          marks ? marks[each->column] : NULL, typed.rows, column))
+        return false;
       if (each->not_null && !require_values(work, column, typed.rows)) return false;
     }
     if (!strict) tw_call_forgive(call, typed.rows);
@@ -34,7 +58,7 @@ bool tw_typing_apply(const tw_typing *typing, tw_call *call, const tw_batch *raw
 }
 
 static tw_flow convert(tw_step *step, tw_call *call) {
-  return tw_done_if(tw_typing_apply(step->state, call, &call->input));
+  return tw_done_if(tw_typing_apply(step->state, call, &call->input, NULL));
 }
 
 bool tw_convert_init(tw_step *step, const tw_typing *typing, tw_error *error) {

@@ -82,7 +82,9 @@ function Typing:build(builder)
     if declaration and (declaration.not_null or not types.equal(column.type, declaration.type)) then
       local fields = { from = column.type, to = declaration.type, pattern = declaration.pattern, locale = self.locale }
       local conversion = builder:conversion(self.step .. ": column " .. column.name, fields)
-      columns[#columns + 1] = { i - 1, conversion, declaration.not_null or false }
+      local plain = (declaration.pattern or self.locale)
+        and builder:conversion(self.step, { from = column.type, to = declaration.type })
+      columns[#columns + 1] = { i - 1, conversion, declaration.not_null or false, plain or nil }
     end
   end
   return { columns = builder:array("tw_typed_column", columns), count = #columns }

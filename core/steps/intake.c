@@ -1,0 +1,58 @@
+/* Puts a file's fields into the stream's columns. */
+#include "core/steps/intake.h"
+
+static const tw_type STRING = {.kind = TW_STRING};
+
+const char *tw_intake_name(const tw_intake *intake, const tw_step *step, uint32_t field) {
+  return field < intake->field_count ? step->outputs[TW_MAIN].schema.columns[intake->columns[field]].name : NULL;
+}
+
+bool tw_intake_fault_count(const tw_intake *intake, tw_call *call, uint32_t row, uint32_t found, tw_text record,
+                           tw_text surplus) {
+  tw_arena *arena = call->work.arena;
+  uint32_t expected = intake->field_count;
+  const char *reason = /* the side output has no column for a surplus, so the reason keeps it */
+      found < expected
+          ? tw_arena_format(arena, "too few fields: %u, not %u (ragged = true pads short rows)", found, expected)
+          : tw_arena_format(arena, "too many fields: %u, not %u; the surplus is: %.*s", found, expected,
+                            (int)surplus.size, surplus.bytes);
+  call->work.column = tw_intake_name(intake, call->step, found);
+  return reason && tw_work_fault(&call->work, row, reason, record);
+}
+
+/* In a text column only a bare word is NULL, so that quotes can keep it as text. */
+static bool apply_null_words(const tw_intake *intake, tw_work *work, const tw_field *field, bool is_text, tw_rows rows,
+                             tw_vector *column) {
+  if (!tw_vector_own_nulls(work, column, &field->texts)) return false;
+  for (const tw_text *word = intake->null_words; word < intake->null_words + intake->null_word_count; word++) {
+    TW_EACH_ROW (row, rows) {
+      if (!column->nulls[row] && tw_text_equal(column->texts[row], *word))
+        column->nulls[row] = !(is_text && field->marks && field->marks[row] == TW_CELL_QUOTED);
+    }
+  }
+  return true;
+}
+
+bool tw_intake_deliver(const tw_intake *intake, tw_call *call, const tw_field *fields, tw_batch *batch) {
+  const tw_schema *schema = &call->step->outputs[TW_MAIN].schema;
+  tw_work *work = &call->work;
+  const uint8_t **marks = TW_NEW_ARRAY(work->arena, const uint8_t *, schema->count);
+  tw_vector missing = {0};
+  if (!marks || (intake->field_count < schema->count && !tw_vector_constant(work, STRING, NULL, &missing)))
+    return false;
+  for (uint32_t c = 0; c < schema->count; c++) batch->columns[c] = missing;
+  for (uint32_t f = 0; f < intake->field_count; f++) {
+    if (!intake->needed[f]) continue;
+    uint32_t c = intake->columns[f];
+    batch->columns[c] = fields[f].texts;
+    marks[c] = fields[f].marks;
+    bool is_text = schema->columns[c].type.kind == TW_STRING;
+    if (intake->null_word_count &&
+        !apply_null_words(intake, work, &fields[f], is_text, batch->rows, &batch->columns[c]))
+      return false;
+  }
+  if (intake->file_column >= 0 &&
+      !tw_vector_constant(work, STRING, &intake->file_name, &batch->columns[intake->file_column]))
+    return false;
+  return tw_typing_apply(&intake->typing, call, batch, marks);
+}
