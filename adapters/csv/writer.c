@@ -179,7 +179,7 @@ bool tw_csv_writer_init(tw_step *step, const tw_csv_writing *options, tw_error *
   static const tw_sink sink = {sync_file, publish};
   writer *self = tw_step_new_state(step, sizeof *self, NULL, error);
   if (!self) return false;
-  *self = (writer){*options, tw_target_open(&step->run->arena, options->path, error)};
+  *self = (writer){*options, tw_target_open(&step->run->arena, &(tw_target_options){.path = options->path}, error)};
   step->accept = &phases;
   step->sink = &sink;
   return self->target && (!options->header || write_header(step, error));

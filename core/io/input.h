@@ -1,5 +1,5 @@
-/* Bytes from a file, a pipe or standard input. A source peeks at the opening bytes to learn its columns; they are kept,
- * so that a pipe can be read from its start all the same. One thread at a time. */
+/* Bytes from a file, a pipe or any other source. A reader peeks at the opening bytes to learn its columns; they are
+ * kept, so that a pipe can be read from its start all the same. One thread at a time. */
 #ifndef TW_INPUT_H
 #define TW_INPUT_H
 
@@ -19,6 +19,16 @@ bool tw_input_peek(tw_input *input, size_t size, tw_text *opening, tw_error *err
 void tw_input_skip(tw_input *input, size_t size);
 TW_FFI_END
 
+typedef struct {
+  /* Gives from 1 to `size` bytes, or none at the end, after which it is not called again. */
+  bool (*read)(void *state, char *bytes, size_t size, size_t *got, tw_error *error);
+  void (*close)(void *state);
+  double (*fraction)(const void *state); /* may be NULL */
+} tw_byte_source;
+
+/* An input over any source, which must outlive it. It owns `state`, and closes it at once if it fails. */
+tw_input *tw_input_new(const tw_byte_source *source, void *state, const char *name, bool can_reopen, tw_error *error);
+const char *tw_input_name(const tw_input *input);
 /* Gives fewer than `size` bytes only at the end. */
 bool tw_input_read(tw_input *input, char *bytes, size_t size, size_t *got, tw_error *error);
 /* How much has been read, from 0 to 1; 0 if the size is unknown. */

@@ -17,7 +17,7 @@ struct tw_target {
   const char *name; /* for messages */
   const char *path, *folder, *hidden_path;
   int descriptor;
-  bool direct, has_hidden_name;
+  bool direct, has_hidden_name, continues;
   off_t written, written_back;
 };
 
@@ -76,7 +76,8 @@ static bool open_beside(tw_target *target, tw_arena *arena, const struct stat *o
   return true;
 }
 
-tw_target *tw_target_open(tw_arena *arena, const char *path, tw_error *error) {
+tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_error *error) {
+  const char *path = options->path;
   bool standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
   tw_target *target = TW_NEW(arena, tw_target);
   if (target) *target = (tw_target){.name = standard ? "standard output" : path, .descriptor = -1};
@@ -89,6 +90,8 @@ tw_target *tw_target_open(tw_arena *arena, const char *path, tw_error *error) {
   target->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_WRONLY | O_CLOEXEC);
   return target->descriptor >= 0 || fail_to_write(target, error) ? target : NULL;
 }
+
+bool tw_target_is_new(const tw_target *target) { return !target->continues; }
 
 bool tw_target_write(tw_target *target, tw_text bytes, tw_error *error) {
   for (size_t done = 0; done < bytes.size;) {

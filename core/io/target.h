@@ -11,7 +11,17 @@
 
 typedef struct tw_target tw_target;
 
-tw_target *tw_target_open(tw_arena *arena, const char *path, tw_error *error);
+TW_FFI_BEGIN
+typedef struct {
+  const char *path;
+  const char *encoding; /* iconv's name for it; NULL for UTF-8 */
+  bool gzip, bom, append;
+} tw_target_options;
+TW_FFI_END
+
+tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_error *error);
+/* Whether a header is due: false when appending to a file that holds some text. */
+bool tw_target_is_new(const tw_target *target);
 bool tw_target_write(tw_target *target, tw_text bytes, tw_error *error);
 bool tw_target_sync(tw_target *target, tw_error *error);
 bool tw_target_publish(tw_target *target, tw_error *error);

@@ -7,7 +7,7 @@ static bool publish(tw_step *step, tw_error *error) { return tw_target_publish(s
 
 bool tw_document_init(tw_step *step, const char *path, tw_error *error) {
   static const tw_sink sink = {.publish = publish};
-  step->state = tw_target_open(&step->run->arena, path, error);
+  step->state = tw_target_open(&step->run->arena, &(tw_target_options){.path = path}, error);
   step->sink = &sink;
   return step->state && tw_idle_init(step, false, error);
 }

@@ -1,0 +1,60 @@
+-- Opens a file, a pipe or a URL as UTF-8 text, whatever it was compressed or encoded with.
+local ffi = require "ffi"
+local C = require "tideway.c"
+local errors = require "tideway.errors"
+
+local Input = {}
+
+---@class tideway.InputOptions
+---@field encoding? string|integer
+---@field skip_last? integer
+---@field method? string
+---@field body? any
+---@field headers? table<string, string>
+---@field timeout? number
+---@field retries? integer
+---@field ca_file? string
+
+---@type tideway.OptionKinds
+Input.OPTIONS = {
+  encoding = "any",
+  skip_last = "count",
+  method = "string",
+  body = "any",
+  headers = "table",
+  timeout = "number",
+  retries = "count",
+  ca_file = "path",
+}
+
+---@param path string
+---@return boolean
+function Input.is_url(path) return path:lower():find "^https?://" ~= nil end
+
+---The name for messages. A URL loses its user, password and query, which may be secret.
+---@param path string
+---@return string
+function Input.name(path)
+  if not Input.is_url(path) then return path == "-" and "standard input" or path end
+  return (path:gsub("//[^/]*@", "//", 1):match "^[^?#]*")
+end
+
+---@param step string the call that reads it, for errors
+---@param path string
+---@param checked table<string, any> the call's options
+---@return any tw_input closed when it is collected, if not before
+function Input.open(step, path, checked)
+  local problem = ffi.new "tw_error"
+  local function need(input)
+    if input == nil then errors.raise("%s: %s", step, ffi.string(problem.reason)) end
+    return input
+  end
+  local input = Input.is_url(path) and ffi.gc(require("tideway.adapters.http.input").open(step, path, checked), nil)
+    or need(C.tw_input_open(path, problem))
+  return ffi.gc(input, C.tw_input_close)
+end
+
+---@param input any tw_input
+function Input.close(input) C.tw_input_close(ffi.gc(input, nil)) end
+
+return Input
