@@ -4,24 +4,18 @@
 
 #include "adapters/csv/scan.h"
 #include "core/io/input.h"
-#include "core/steps/typing.h"
+#include "core/steps/intake.h"
 
 TW_FFI_BEGIN
 enum { TW_CSV_LONGEST_RECORD = 64 * 1024 * 1024 };
 
 typedef struct {
   tw_input *input; /* at the first record of data; the caller closes it after the run */
-  uint32_t origin;
   uint64_t first_line;
   tw_csv_dialect dialect;
-  uint32_t field_count; /* they are the first columns; any others are NULL */
-  bool ragged;
-  const tw_text *null_words;
-  uint32_t null_word_count;
-  tw_typing typing;
+  uint32_t unnamed; /* fields after the intake's, which must be empty and may be missing */
+  const tw_intake *intake;
 } tw_csv_reading;
-
-enum { TW_CSV_TALLY_BLANK = 1 };
 
 bool tw_csv_reader_init(tw_step *step, const tw_csv_reading *options, tw_error *error);
 

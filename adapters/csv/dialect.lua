@@ -3,27 +3,30 @@ local errors = require "tideway.errors"
 
 local dialect = {}
 
-local function character(step, name, text)
-  if type(text) ~= "string" or #text ~= 1 or text:find "[\r\n\128-\255]" then
-    errors.raise("%s: %s must be one ASCII character", step, name)
-  end
-  return text:byte()
-end
+local LONGEST_DELIMITER = 8
 
 ---The fields of a tw_csv_dialect.
 ---@param step string
 ---@param given { delimiter: string?, quote: string|false? }
----@return { delimiter: integer, quote: integer, has_quotes: boolean }
+---@return { delimiter: integer[], delimiter_size: integer, quote: integer, has_quotes: boolean }
 function dialect.of(step, given)
-  local fields = {
-    delimiter = character(step, "delimiter", given.delimiter or ","),
-    quote = character(step, "quote", given.quote or '"'),
-    has_quotes = given.quote ~= false,
-  }
-  if fields.has_quotes and fields.delimiter == fields.quote then
+  local delimiter, quote = given.delimiter or ",", given.quote or '"'
+  if delimiter == "\\t" then errors.raise('%s: write a tab as "\\t", in quotes that Lua reads escapes in', step) end
+  if #delimiter == 0 or #delimiter > LONGEST_DELIMITER or delimiter:find "[\r\n]" then
+    errors.raise("%s: delimiter must be 1 to %d bytes long, with no line break", step, LONGEST_DELIMITER)
+  end
+  if type(quote) ~= "string" or #quote ~= 1 or quote:find "[\r\n\128-\255]" then
+    errors.raise("%s: quote must be one ASCII character, or false for none", step)
+  end
+  if given.quote ~= false and delimiter:find(quote, 1, true) then
     errors.raise("%s: delimiter and quote must differ", step)
   end
-  return fields
+  return {
+    delimiter = { delimiter:byte(1, -1) },
+    delimiter_size = #delimiter,
+    quote = quote:byte(),
+    has_quotes = given.quote ~= false,
+  }
 end
 
 return dialect

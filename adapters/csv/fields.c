@@ -86,7 +86,8 @@ tw_text *tw_csv_cut_fields(const tw_csv_block *block, tw_arena *arena) {
   if (!fields) return NULL;
   int quote = quote_of(block->dialect);
   for (uint32_t record = 0, field = 0; record < block->record_count; record++) {
-    for (uint32_t start = block->starts[record]; field < block->firsts[record + 1]; start = block->ends[field++] + 1)
+    for (uint32_t start = block->starts[record]; field < block->firsts[record + 1];
+         start = block->ends[field++] + block->dialect.delimiter_size)
       fields[field] = unquoted((tw_text){block->bytes + start, block->ends[field] - start}, quote);
   }
   const tw_text *undoubled = NULL;

@@ -1,109 +1,141 @@
--- Learns a CSV file's layout from its opening records: the header, and where the data starts.
+-- Learns a delimited file's layout from its opening records: the delimiter, the header, and where the data starts.
 local ffi = require "ffi"
-local Builder = require "tideway.builder"
 local C = require "tideway.c"
+local dialect = require "tideway.adapters.csv.dialect"
 local errors = require "tideway.errors"
+local header = require "tideway.tabular.header"
+local sample = require "tideway.adapters.csv.sample"
 
 local layout = {}
 
-local FIRST_PEEK, SAMPLE_ROWS = 16 * 1024, 100
-local UTF8_MARK = "\239\187\191"
+local FIRST_PEEK, ENOUGH_RECORDS, LARGEST_SAMPLE, MOST_COLUMNS = 16 * 1024, 20, 2 ^ 20, 16384
 
 ---@class tideway.csv.Layout
----@field header? string[] "" for a blank name
----@field field_count integer
----@field looks integer[] by field
+---@field delimiter string
+---@field dialect table
 ---@field offset integer of the first record of data
 ---@field line integer and its line
+---@field records tideway.csv.Record[]
+---@field is_cut boolean
+---@field header? string[] "" for a blank name
+---@field field_count? integer
+---@field unnamed? integer the empty fields at the end of every record, which are no columns
+---@field looks? integer[] by field
+---@field note? string
 
--- Scans opening bytes until they hold the first record after `skip` lines that is not blank.
-local function scan_opening(builder, input, source)
-  local opening, block, size = ffi.new "tw_text", builder:zeroed("tw_csv_block", 1), FIRST_PEEK
+-- The text after Excel's "sep=;" line and the lines that `skip` counts.
+local function after_skipped(text, skip)
+  local stated, offset = text:match '^"?[Ss][Ee][Pp]=([^\r\n])"?[,;\t]*\r?\n?()'
+  if stated and not text:sub(offset - 1, offset - 1):find "[\r\n]" then stated = nil end
+  local line = stated and 2 or 1
+  offset = stated and offset - 1 or 0
+  while line <= skip and offset < #text do
+    local line_end = text:find("[\r\n]", offset + 1) or #text
+    offset, line = line_end + (text:sub(line_end, line_end + 1) == "\r\n" and 1 or 0), line + 1
+  end
+  return offset, line, stated
+end
+
+---Where the records start, and how they are punctuated.
+---@param input any tw_input
+---@param source tideway.csv.Source
+---@return tideway.csv.Layout
+function layout.start(input, source)
+  local opening, problem, size, checked = ffi.new "tw_text", ffi.new "tw_error", FIRST_PEEK, source.checked
   while true do
-    if not C.tw_input_peek(input, size, opening, builder.error) then
-      errors.raise("%s: %s", source.step, ffi.string(builder.error.reason))
+    if not C.tw_input_peek(input, size, opening, problem) then
+      errors.raise("%s: %s", source.step, ffi.string(problem.reason))
     end
     local text, is_all = ffi.string(opening.bytes, opening.size), opening.size < size
-    local offset, line = text:sub(1, 3) == UTF8_MARK and 3 or 0, 1
-    while line <= source.skip and offset < #text do
-      local line_end = text:find("[\r\n]", offset + 1) or #text
-      offset, line = line_end + (text:sub(line_end, line_end + 1) == "\r\n" and 1 or 0), line + 1
+    local offset, line, stated = after_skipped(text, checked.skip or 0)
+    text = text:sub(offset + 1, not is_all and text:sub(-1) == "\r" and -2 or -1) -- its LF may be yet to come
+    if is_all and text:sub(-1):find "[^\n]" then text = text .. "\n" end
+    local separator, found = checked.delimiter or stated, nil
+    if not separator then
+      separator, found = require("tideway.adapters.csv.delimiter").recognise(source, text, line)
     end
-    text = text:sub(offset + 1, is_all and -1 or text:sub(-1) == "\r" and -2 or -1)
-    if is_all and text:find "[^\n]$" then text = text .. "\n" end
-    builder.need(C.tw_csv_scan(builder.arena, source.dialect, builder:string(text), #text, block))
-    local first = 0
-    while first < block.record_count and C.tw_csv_is_blank(block, first) do
-      first = first + 1
-    end
-    if first < block.record_count or is_all or size > C.TW_CSV_LONGEST_RECORD then
-      return block, first, offset, line, block.size < #text
+    local punctuation = dialect.of(source.step, { delimiter = separator, quote = checked.quote })
+    found = found or sample.of(text, line, punctuation)
+    local enough = size < LARGEST_SAMPLE and ENOUGH_RECORDS or 1
+    if is_all or #found.records >= enough or size > C.TW_CSV_LONGEST_RECORD then
+      return {
+        delimiter = separator,
+        dialect = punctuation,
+        offset = offset,
+        line = line,
+        records = found.records,
+        is_cut = found.is_cut,
+      }
     end
     size = size * 4
   end
 end
 
----Where the records start, for a reader that has no use for columns.
----@param input any tw_input
----@param source tideway.csv.Source
----@return { offset: integer, line: integer }
-function layout.start(input, source)
-  return Builder.briefly(function(builder)
-    local _, _, offset, line = scan_opening(builder, input, source)
-    return { offset = offset, line = line }
-  end)
+-- Spreadsheets often save a few empty columns to the right of a table.
+local function count_unnamed(records, place)
+  local cells, unnamed = records[place].cells, 0
+  for f = #cells, 2, -1 do
+    for r = place, #records do
+      if records[r].cells[f] then return unnamed end
+    end
+    unnamed = unnamed + 1
+  end
+  return unnamed
 end
 
+local function check_header(cells, refuse)
+  local text = table.concat(cells)
+  if text:find "^PK\3\4" or text:find "^\208\207\17\224" then
+    refuse "this is a workbook or an archive, not text. Try tw.read_excel."
+  end
+  if text:find "%z" then
+    refuse 'the header has zero bytes. If the file is UTF-16 without a mark, set encoding = "utf-16le".'
+  end
+  if C.tw_utf8_valid_size(text, #text) ~= #text then
+    refuse 'the header is not valid UTF-8. Name the file\'s encoding, such as encoding = "windows-1252".'
+  end
+end
+
+---The same, with the columns.
 ---@param input any tw_input
 ---@param source tideway.csv.Source
 ---@return tideway.csv.Layout
 function layout.of(input, source)
-  return Builder.briefly(function(builder)
-    local block, first, offset, line, left_over = scan_opening(builder, input, source)
-    local lines = builder:zeroed("uint64_t", block.record_count + 1)
-    C.tw_csv_number_lines(block, line, lines)
-    local place = ("%s, line %d"):format(source.name, tonumber(lines[first]))
-    local function refuse(reason) errors.raise("%s: %s: %s", source.step, place, reason) end
-    if first == block.record_count then
-      if not source.header then return { field_count = 0, looks = {}, offset = offset, line = line } end
-      refuse(left_over and "the header has an unclosed quote" or "the file is empty, so it has no header")
-    end
-
-    local count, data = block.firsts[first + 1] - block.firsts[first], source.header and first + 1 or 0
-    if count > layout.MOST_COLUMNS then refuse(("there are more than %d columns"):format(layout.MOST_COLUMNS)) end
-    block.record_count = math.min(block.record_count, data + SAMPLE_ROWS)
-    while
-      block.mark_count > 0
-      and block.marks[block.mark_count - 1] / C.TW_CSV_MARK_KINDS >= block.firsts[block.record_count]
-    do
-      block.mark_count = block.mark_count - 1
-    end
-    local work, columns =
-      builder:struct("tw_work", { builder.arena, block.record_count }), builder:zeroed("tw_vector", count)
-    for c = 0, count - 1 do
-      builder.need(C.tw_csv_cut_column(block, work, c, false, columns + c))
-    end
-    builder.need(C.tw_csv_mend_columns(block, builder.arena, columns, count))
-
-    local all = C.tw_all_rows(builder.arena, block.record_count)
-    local rows = ffi.new("tw_rows", builder.need(all.index) + data, all.count - data)
-    local result =
-      { field_count = count, looks = {}, offset = offset + block.starts[data], line = tonumber(lines[data]) }
-    result.header = source.header and {} or nil
-    for c = 1, count do
-      result.looks[c] = C.tw_looks_of(columns + c - 1, rows)
-      if source.header then
-        local name = ffi.string(columns[c - 1].texts[first].bytes, columns[c - 1].texts[first].size)
-        if C.tw_utf8_valid_size(name, #name) ~= #name or name:find "%z" then
-          refuse 'the header is not valid UTF-8. Name the file\'s encoding, such as encoding = "windows-1252".'
-        end
-        result.header[c] = name
-      end
-    end
-    return result
-  end)
+  local found = layout.start(input, source)
+  local records, place = found.records, 1
+  local function refuse(reason)
+    errors.raise(
+      "%s: %s, line %d: %s",
+      source.step,
+      source.name,
+      records[place] and records[place].line or found.line,
+      reason
+    )
+  end
+  if not records[1] then
+    if found.is_cut then refuse "the first record has an unclosed quote, or is longer than 64 MB" end
+    found.field_count = 0
+    return found
+  end
+  local has_header = source.checked.header ~= false
+  if has_header then
+    place, found.note = header.find(source.step .. ": " .. source.name, records, source.checked)
+  end
+  local cells = records[place].cells
+  found.unnamed = has_header and count_unnamed(records, place) or 0
+  found.field_count = #cells - found.unnamed
+  for _, record in ipairs(not has_header and source.checked.ragged and records or {}) do
+    found.field_count = math.max(found.field_count, #record.cells)
+  end
+  if found.field_count > MOST_COLUMNS then refuse(("there are more than %d columns"):format(MOST_COLUMNS)) end
+  found.looks = sample.looks(records, has_header and place + 1 or 1, found.field_count)
+  if not has_header then return found end
+  found.header, found.offset, found.line = {}, found.offset + records[place].next_offset, records[place].next_line
+  for f = 1, found.field_count do
+    found.header[f] = cells[f] or ""
+  end
+  check_header(found.header, refuse)
+  return found
 end
-
-layout.MOST_COLUMNS = 16384
 
 return layout

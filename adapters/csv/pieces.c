@@ -81,7 +81,7 @@ bool tw_csv_piece_find_fatal(const tw_csv_piece *taken, tw_csv_cell *cell, tw_er
               "an unclosed quote: it is still open %s\nClose it, or set quote = false if quotes are plain text in this "
               "file.",
               taken->is_overlong ? "after the 64 MB that a record may have" : "at the end of the file");
-    size_t start = field ? block->ends[block->firsts[record] + field - 1] + 1 : block->size;
+    size_t start = field ? block->ends[block->firsts[record] + field - 1] + block->dialect.delimiter_size : block->size;
     rest = (tw_text){rest.size ? block->bytes + start : NULL, 0};
     while (rest.bytes && rest.bytes[rest.size] != '\n' && rest.bytes[rest.size] != '\r') rest.size++;
     rest.size = tw_utf8_valid_size(rest.bytes, rest.size);

@@ -1,7 +1,7 @@
 -- tw.records.
 local ffi = require "ffi"
 local C = require "tideway.c"
-local Source = require "tideway.adapters.csv.source"
+local Input = require "tideway.input"
 local errors = require "tideway.errors"
 local layout = require "tideway.adapters.csv.layout"
 local list_of = require "tideway.adapters.csv.list"
@@ -17,6 +17,9 @@ local tw = {}
 ---@field quote? string|false
 
 local OPTIONS = { skip = "count", delimiter = "string", quote = "any" }
+for name, kind in pairs(Input.OPTIONS) do
+  OPTIONS[name] = kind
+end
 
 -- A loop that is left early leaves its file to the collector, which cannot see that descriptors are running out.
 local OPEN_FILES_PER_COLLECTION = 100
@@ -38,12 +41,12 @@ local function fail(name, problem)
 end
 
 -- Returns a function that gives the next batch of records and its size, and closes the file after the last.
-local function batches_of(source)
+local function batches_of(path, source)
   if open_files > 0 and open_files % OPEN_FILES_PER_COLLECTION == 0 then collectgarbage() end
-  local input = source:open()
+  local input = Input.open("records", path, source.checked)
   local start = layout.start(input, source)
   C.tw_input_skip(input, start.offset)
-  local reader = C.tw_csv_records_new(input, source.dialect, start.line)
+  local reader = C.tw_csv_records_new(input, start.dialect, start.line)
   if reader == nil then errors.raise "records: out of memory" end
   reader, open_files = ffi.gc(reader --[[@as ffi.cdata*]], free), open_files + 1
   local batch, problem, closed = ffi.new "const tw_csv_record *[1]", ffi.new "tw_error", false
@@ -54,7 +57,7 @@ local function batches_of(source)
     if count > 0 then return batch[0], count end
     closed, place.name = true, nil
     free(ffi.gc(reader, nil))
-    Source.close(input)
+    Input.close(input)
     if count < 0 then fail(source.name, problem) end
     return nil, 0
   end
@@ -66,8 +69,9 @@ end
 ---@return fun(): string[]?, integer? # the next record's fields, and the line on which it starts
 function tw.records(path, given)
   options.value("records: the file", "path", path)
-  local source = Source.new("records", path, options.check("records", OPTIONS, given))
-  local name, next_batch = source.name, batches_of(source)
+  local source = { step = "records", name = Input.name(path), checked = options.check("records", OPTIONS, given) }
+  source.checked.header = false
+  local name, next_batch = source.name, batches_of(path, source)
   local records, count, taken = nil, 0, 0
 
   return function()

@@ -104,6 +104,24 @@ TW_INLINE void list_marks(list *marks, uint32_t fields_before, uint64_t separato
   }
 }
 
+/* For a delimiter of several bytes: keeps the places of its first byte where all of it follows, and returns where those
+ * end. `resume` is the offset after the latest, since they must not overlap. */
+static uint64_t match_long_delimiters(const tw_csv_block *block, size_t offset, size_t size, uint64_t *firsts,
+                                      size_t *resume) {
+  size_t length = block->dialect.delimiter_size;
+  uint64_t lasts = *resume > offset ? UINT64_C(1) << (*resume - 1 - offset) : 0;
+  for (uint64_t candidates = *firsts; candidates; candidates &= candidates - 1) {
+    size_t at = offset + lowest_bit(candidates);
+    if (at < *resume || at + length > size || memcmp(block->bytes + at, block->dialect.delimiter, length) != 0) {
+      *firsts ^= candidates & -candidates;
+      continue;
+    }
+    *resume = at + length;
+    if (*resume <= offset + 64) lasts |= UINT64_C(1) << (*resume - 1 - offset);
+  }
+  return lasts;
+}
+
 TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_t size, tw_csv_block *block) {
   const char *bytes = block->bytes;
   const tw_csv_dialect dialect = block->dialect;
@@ -115,13 +133,21 @@ TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_
   firsts.items[firsts.count++] = 0;
   /* What the last byte of the previous round was: `was_inside` fills the word, and the others are one bit. */
   uint64_t was_inside = 0, was_separator = 1, was_closing = 0, was_return = 0;
+  size_t after_delimiter = 0;
   for (size_t offset = 0; offset < size; offset += 64) {
     const char *at = bytes + offset;
     uint64_t present = TW_LIKELY(size - offset >= 64) ? UINT64_MAX : (UINT64_C(1) << (size - offset)) - 1;
-    masks found = {dialect.has_quotes ? find(at, dialect.quote) & present : 0, find(at, dialect.delimiter) & present,
+    masks found = {dialect.has_quotes ? find(at, dialect.quote) & present : 0, find(at, dialect.delimiter[0]) & present,
                    find(at, '\r') & present, find(at, '\n') & present};
+    uint64_t delimiter_ends = found.delimiters;
+    if (TW_UNLIKELY(dialect.delimiter_size > 1)) {
+      uint64_t starts = found.delimiters;
+      delimiter_ends = match_long_delimiters(block, offset, size, &starts, &after_delimiter);
+      found.delimiters = starts;
+    }
     uint64_t any_separator = found.delimiters | found.returns | found.feeds;
-    uint64_t after_separator = any_separator << 1 | was_separator, inside, closing, after_closing;
+    uint64_t separator_ends = delimiter_ends | found.returns | found.feeds;
+    uint64_t after_separator = separator_ends << 1 | was_separator, inside, closing, after_closing;
     for (;;) {
       inside = running_parity(found.quotes) ^ was_inside;
       closing = found.quotes & ~inside;
@@ -141,7 +167,7 @@ TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_
     list_firsts(&firsts, (uint32_t)ends.count, separators, line_ends & ~inside);
     list_ends(&ends, (uint32_t)offset, separators);
     was_inside = (uint64_t)((int64_t)inside >> 63);
-    was_separator = any_separator >> 63;
+    was_separator = separator_ends >> 63;
     was_closing = closing >> 63;
     was_return = found.returns >> 63;
   }

@@ -10,7 +10,9 @@
 
 TW_FFI_BEGIN
 typedef struct {
-  char delimiter, quote;
+  char delimiter[8];
+  uint8_t delimiter_size;
+  char quote;
   bool has_quotes;
 } tw_csv_dialect;
 
@@ -44,6 +46,8 @@ bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record);
 bool tw_csv_cut_column(const tw_csv_block *block, tw_work *work, uint32_t field, bool all_have_it, tw_vector *column);
 /* Mends the fields that have marks, in those of `columns` that have been cut. */
 bool tw_csv_mend_columns(const tw_csv_block *block, tw_arena *arena, tw_vector *columns, uint32_t count);
+/* Cuts out every field of the block, in order and mended. NULL when memory runs out. */
+tw_text *tw_csv_cut_fields(const tw_csv_block *block, tw_arena *arena);
 TW_FFI_END
 
 static inline uint32_t tw_csv_field_count(const tw_csv_block *block, uint32_t record) {
@@ -53,13 +57,13 @@ static inline uint32_t tw_csv_field_count(const tw_csv_block *block, uint32_t re
 /* The record's text from one of its fields to another, as the file has it. */
 static inline tw_text tw_csv_raw(const tw_csv_block *block, uint32_t record, uint32_t from, uint32_t to) {
   const uint32_t *ends = block->ends + block->firsts[record];
-  uint32_t start = from ? ends[from - 1] + 1 : block->starts[record];
+  uint32_t start = from ? ends[from - 1] + block->dialect.delimiter_size : block->starts[record];
   return (tw_text){block->bytes + start, ends[to] - start};
 }
 
 static inline bool tw_csv_record_is_blank(const tw_csv_block *block, uint32_t record) {
   uint32_t count = tw_csv_field_count(block, record);
-  return tw_csv_raw(block, record, 0, count - 1).size == count - 1;
+  return tw_csv_raw(block, record, 0, count - 1).size == (size_t)(count - 1) * block->dialect.delimiter_size;
 }
 
 /* Walks the marks in order. Zero it to begin. */
@@ -69,8 +73,5 @@ typedef struct {
 } tw_csv_mark_cursor;
 
 bool tw_csv_next_mark(const tw_csv_block *block, tw_csv_mark_cursor *cursor);
-
-/* Cuts out every field of the block, in order and mended. NULL when memory runs out. */
-tw_text *tw_csv_cut_fields(const tw_csv_block *block, tw_arena *arena);
 
 #endif

@@ -53,13 +53,13 @@ bool tw_csv_split(tw_arena *arena, const tw_csv_dialect *dialect, const char *by
   size_t valid = tw_utf8_valid_size(bytes, size), most_fields = 1;
   if (valid < size) return tw_fail(error, "the byte 0x%02X is not valid UTF-8", (uint8_t)bytes[valid]);
   size_t mark = size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-  for (size_t i = 0; i < size; i++) most_fields += bytes[i] == dialect->delimiter;
+  for (size_t i = 0; i < size; i++) most_fields += bytes[i] == dialect->delimiter[0];
 
   tw_arena_rewind(arena, (tw_arena_mark){0});
   collector found = {.fields = TW_TAKE_ARRAY(arena, tw_text, most_fields), .next = tw_arena_take(arena, size)};
   struct csv_parser parser;
   if (!found.fields || !found.next || csv_init(&parser, STRICT) != 0) return tw_fail_memory(error);
-  csv_set_delim(&parser, (uint8_t)dialect->delimiter);
+  csv_set_delim(&parser, (uint8_t)dialect->delimiter[0]);
   csv_set_quote(&parser, dialect->has_quotes ? (uint8_t)dialect->quote : NO_QUOTE);
   csv_set_space_func(&parser, is_never_space);
   csv_set_blk_size(&parser, size + 1);

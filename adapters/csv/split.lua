@@ -22,6 +22,7 @@ local function dialect_of(delimiter, quote)
   local known = dialects[delimiter] and dialects[delimiter][quote]
   if known then return known end
   local checked = options.check("split", OPTIONS, { delimiter = delimiter, quote = quote })
+  if #delimiter > 1 then require("tideway.errors").raise "split: the delimiter must be one ASCII character" end
   known = ffi.new("tw_csv_dialect", dialect.of("split", checked))
   dialects[delimiter] = dialects[delimiter] or {}
   dialects[delimiter][quote] = known

@@ -33,7 +33,7 @@ function Stream:write_csv(path, given)
   local checked = options.check("write_csv", OPTIONS, given)
   local punctuation, null_word = dialect.of("write_csv", checked), checked.null and checked.null[1] or ""
   for byte in null_word:gmatch "." do
-    if byte:find "[\r\n]" or byte:byte() == punctuation.delimiter or byte:byte() == punctuation.quote then
+    if byte:find "[\r\n]" or byte:byte() == punctuation.delimiter[1] or byte:byte() == punctuation.quote then
       errors.raise "write_csv: null cannot hold the delimiter, the quote or a line break"
     end
   end

@@ -23,8 +23,8 @@ static inline uint32_t copy_portably(char *to, const char *from, tw_csv_dialect 
     bytes text;
     memcpy(&text, from + half, 16);
     memcpy(to + half, &text, 16);
-    bytes special = (text == (signed char)dialect.delimiter) | (text == (signed char)dialect.quote) | (text == '\n') |
-                    (text == '\r');
+    bytes special = (text == (signed char)dialect.delimiter[0]) | (text == (signed char)dialect.quote) |
+                    (text == '\n') | (text == '\r');
     for (size_t word = 0; word < 16; word += 8) {
       uint64_t high_bits = tw_load64((const char *)&special + word) & UINT64_C(0x8080808080808080);
       found |= (uint32_t)((high_bits * UINT64_C(0x0002040810204081)) >> 56) << (half + word);
@@ -37,7 +37,7 @@ static inline uint32_t copy_portably(char *to, const char *from, tw_csv_dialect 
 TW_AVX2 static inline uint32_t copy_with_avx2(char *to, const char *from, tw_csv_dialect dialect) {
   __m256i text = _mm256_loadu_si256((const __m256i *)from);
   _mm256_storeu_si256((__m256i *)to, text);
-  return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(text, _mm256_set1_epi8(dialect.delimiter)) |
+  return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(text, _mm256_set1_epi8(dialect.delimiter[0])) |
                                         _mm256_cmpeq_epi8(text, _mm256_set1_epi8(dialect.quote)) |
                                         _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\n')) |
                                         _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\r')));
@@ -111,7 +111,7 @@ TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *ar
         if ((size_t)(lines.end - out) < needed && !(out = enlarge(arena, &lines, out, needed))) return false;
         out = is_null ? mempcpy(out, text.bytes, text.size) : put_with_care(copy, out, text, options);
       }
-      *out++ = dialect.delimiter;
+      *out++ = dialect.delimiter[0];
     }
     out = tw_copy_loosely(out - 1, line_end.bytes, line_end.size);
   }

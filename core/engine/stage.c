@@ -225,6 +225,7 @@ tw_stage_status tw_stage_work(tw_stage *stage, uint64_t newest, tw_stage_news *n
   pthread_mutex_lock(&stage->lock);
   tw_stage_status status = work_until_news(stage, newest);
   *news = stage->news;
+  news->satisfied = stage->stopped && !stage->failed;
   pthread_mutex_unlock(&stage->lock);
   return status;
 }

@@ -22,6 +22,7 @@ typedef enum { TW_STAGE_SUCCEEDED, TW_STAGE_FAILED, TW_STAGE_TICK, TW_STAGE_CALL
 typedef struct {
   tw_call *call;   /* with TW_STAGE_CALLS */
   uint64_t rows;   /* that the source has given so far */
+  bool satisfied;  /* no step wants more rows */
   double fraction; /* of its input; 0 if unknown */
 } tw_stage_news;
 

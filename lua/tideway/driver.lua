@@ -58,7 +58,8 @@ end
 ---@param builder tideway.Builder
 ---@param routes tideway.Route[]
 ---@param tick fun(rows: integer, fraction: number?)
----@return boolean
+---@return boolean succeeded
+---@return boolean satisfied no step wants more rows
 function Driver.run(run, builder, routes, tick)
   local self = setmetatable({ nodes = {}, news = ffi.new "tw_stage_news", builder = builder, tick = tick }, Driver)
   local list = builder:array("tw_route", routes, function(route)
@@ -70,7 +71,7 @@ function Driver.run(run, builder, routes, tick)
   C.tw_stage_free(self.stage)
   if not finished or self.problem then error(self.problem or result, 0) end
   if self.outcome == "interrupted" then errors.raise "interrupted; nothing is published" end
-  return self.outcome == C.TW_STAGE_SUCCEEDED
+  return self.outcome == C.TW_STAGE_SUCCEEDED, self.news.satisfied
 end
 
 return Driver

@@ -35,6 +35,8 @@ local plan = {}
 ---@field origin? string what a source reads, as the script names it
 ---@field build fun(step: any, builder: tideway.Builder, wanted: table<tideway.Column, true>): boolean makes its C step
 ---@field take_turn? fun(call: any, driver: tideway.Driver): any takes a turn; may return a later call to end
+---@field next_part? fun(): boolean? for a source of several files: starts the next; nil if there is none
+---@field opened? tideway.Opened such a source's first file, as it was declared
 ---@field open? fun() called before any rows move
 ---@field close? fun(ok: boolean) called once after `open`: before anything is published, or when the run has failed
 ---@field report? fun(step: any, entry: tideway.StepReport) adds to its entry in the report

@@ -12,6 +12,8 @@ local report = {}
 ---@field written integer
 ---@field rejected integer sent to `errors` or `unmatched`
 ---@field filtered integer left out on purpose
+---@field skipped? integer a source's empty rows, which count as filtered too
+---@field notes? string[] what a source recognised, such as title lines
 ---@field nulled integer kept with a NULL, by on_error = "null"
 
 ---@class tideway.Report

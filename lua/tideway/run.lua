@@ -98,9 +98,18 @@ function Run:perform(action, routes)
   local step = action.vertex.step
   if action.verb == "end_input" then return C.tw_step_end_input(step, self.builder.error) end
   if action.verb == "finish" then return C.tw_step_finish(step) or true end
-  return Driver.run(self.c, self.builder, assert(routes), function(rows, fraction)
+  local node = action.vertex.node
+  local function tick(rows, fraction)
     if watcher.progress then watcher.progress { label = action.vertex.name, rows = rows, fraction = fraction } end
-  end)
+  end
+  while true do
+    local succeeded, satisfied = Driver.run(self.c, self.builder, assert(routes), tick)
+    if not succeeded or satisfied or not node.next_part then return succeeded end
+    C.tw_step_finish(step)
+    local started = errors.at(node.where, node.next_part)
+    if started == false then errors.throw(self:failure(action.vertex)) end
+    if not started then return true end
+  end
 end
 
 ---Syncs every destination, and only then publishes them.

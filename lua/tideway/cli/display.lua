@@ -20,9 +20,7 @@ local COUNTS = {
 
 ---@param count number
 ---@return string
-local function with_commas(count)
-  return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
-end
+local function with_commas(count) return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "")) end
 
 ---@param text string
 ---@return integer
@@ -44,7 +42,9 @@ end
 local function align(rows)
   local widths, lines = {}, {}
   for _, row in ipairs(rows) do
-    for i, cell in ipairs(row) do widths[i] = math.max(widths[i] or 0, character_count(cell)) end
+    for i, cell in ipairs(row) do
+      widths[i] = math.max(widths[i] or 0, character_count(cell))
+    end
   end
   for r, row in ipairs(rows) do
     local cells = {}
@@ -61,22 +61,31 @@ end
 ---@return string
 function display.closing_table(report)
   local rows = { { "Step" } }
-  for i, count in ipairs(COUNTS) do rows[1][i + 1] = count.title end
+  for i, count in ipairs(COUNTS) do
+    rows[1][i + 1] = count.title
+  end
   for _, step in ipairs(report.steps) do
     local row = { step.name }
-    for i, count in ipairs(COUNTS) do row[i + 1] = with_commas(step[count.field]) end
+    for i, count in ipairs(COUNTS) do
+      row[i + 1] = with_commas(step[count.field])
+    end
     rows[#rows + 1] = row
   end
-  return align(rows) .. ("Done in %.2f s\n"):format(report.seconds)
+  local notes = {}
+  for _, step in ipairs(report.steps) do
+    for _, note in ipairs(step.notes or {}) do
+      notes[#notes + 1] = ("%s: %s\n"):format(step.name, note)
+    end
+    if step.nulled > 0 then notes[#notes + 1] = ("%s: rows kept with a NULL: %d\n"):format(step.name, step.nulled) end
+  end
+  return align(rows) .. table.concat(notes) .. ("Done in %.2f s\n"):format(report.seconds)
 end
 
 ---The callbacks for `tideway.run.watch`. A failed run wrote nothing, so it gets its message and no table.
 ---@return { progress: function?, finished: function }
 function display.watcher()
   local on_terminal = ffi.C.isatty(STANDARD_ERROR) == 1 and os.getenv "TERM" ~= "dumb"
-  local function draw(progress)
-    io.stderr:write(ERASE_LINE .. WRAP_OFF .. display.progress_line(progress) .. WRAP_ON)
-  end
+  local function draw(progress) io.stderr:write(ERASE_LINE .. WRAP_OFF .. display.progress_line(progress) .. WRAP_ON) end
   return {
     progress = on_terminal and draw or nil,
     finished = function(report)

@@ -1,0 +1,137 @@
+-- Finds the header among a file's opening records, below any title lines. Taking a title for the header, or a header for
+-- a title, would misread the whole file, so where the records do not settle it the script must.
+local errors = require "tideway.errors"
+local names = require "tideway.names"
+local types = require "tideway.types"
+
+local header = {}
+
+local MOST_TITLES = 30
+
+---@class tideway.Record one that is not blank
+---@field line integer
+---@field cells (string|false)[] one for each field
+
+local function is_filled(cell) return cell and cell:find "%S" ~= nil end
+
+-- A number, a date, a time or an amount.
+local function is_figure(cell) return cell and cell:find "^[%s$(+-]*%d[%d%s.,:/%%)TZ+-]*$" ~= nil end
+
+local function count(record, test)
+  local found = 0
+  for _, cell in ipairs(record.cells) do
+    found = found + (test(cell) and 1 or 0)
+  end
+  return found
+end
+
+-- The names that the script has declared, which the header must have.
+local function required_names(checked)
+  local required = {}
+  for _, phrase in ipairs(checked.columns or {}) do
+    local declaration = types.parse(phrase)
+    if not declaration.optional and (declaration.bracketed or not declaration.name:find("*", 1, true)) then
+      required[#required + 1] = names.fold(declaration.name)
+    end
+  end
+  return required
+end
+
+local function has_all(record, required)
+  local present = {}
+  for _, cell in ipairs(record.cells) do
+    present[names.fold(cell or "")] = true
+  end
+  for _, name in ipairs(required) do
+    if not present[name] then return false end
+  end
+  return true
+end
+
+---Whether the script has declared columns, and the record names them all.
+---@param record tideway.Record
+---@param checked table<string, any>
+---@return boolean
+function header.has_declared(record, checked)
+  local required = required_names(checked)
+  return required[1] ~= nil and has_all(record, required)
+end
+
+-- Whether a later record has a figure where this one has a word, as data has under its header.
+local function heads_figures(records, place)
+  for i = place + 1, #records do
+    for c, cell in ipairs(records[i].cells) do
+      local above = records[place].cells[c]
+      if is_figure(cell) and is_filled(above) and not is_figure(above) then return true end
+    end
+  end
+  return false
+end
+
+-- The first record that is as full as those after it. Above it stand only sparser ones.
+local function first_full(records)
+  local most = 0
+  for i = 1, math.min(#records, MOST_TITLES) do
+    most = math.max(most, count(records[i], is_filled))
+  end
+  local first = count(records[1], is_filled)
+  for place = 1, math.min(#records, MOST_TITLES) do
+    local record = records[place]
+    local filled, following = count(record, is_filled), records[place + 1] or record
+    local label = filled == 2 and record.cells[1] -- such as "Made on:" with a date beside it
+    local is_sparse = filled < most
+      and (filled == 1 or label and (most > 4 or label:find ":%s*$" or count(record, is_figure) > 0))
+    if not (is_sparse or #record.cells < #following.cells and filled < most) then
+      return (place == 1 or filled > first) and place or 1
+    end
+  end
+  return 1
+end
+
+---@param records tideway.Record[]
+---@param checked table<string, any> the reader's options
+---@return integer place
+---@return integer? rival a later record that could as well be the header
+function header.guess(records, checked)
+  if checked.skip or #records < 2 then return 1 end
+  local required = required_names(checked)
+  for place = 1, required[1] and math.min(#records, MOST_TITLES) or 0 do
+    if has_all(records[place], required) then return place end
+  end
+  local place = first_full(records)
+  if place == 1 then return 1 end
+  local candidate, first = records[place], records[1]
+  local filled = count(candidate, is_filled)
+  local has_figures = count(candidate, is_figure) > 0 -- years can be names, but only a lone title is then believed
+  if heads_figures(records, place) and (not has_figures or count(first, is_filled) == 1) then return place end
+  if has_figures and count(first, is_filled) == 1 and filled > 2 then return 1, not checked.ragged and place or nil end
+  if has_figures or #records == place and #first.cells == #candidate.cells then return 1 end
+  local set_apart = candidate.line > records[place - 1].line + 1
+  if set_apart or count(records[place - 1], is_filled) == 1 and filled > 2 then return place end
+  return 1, not checked.ragged and place or nil
+end
+
+---@param name string the file's, for messages
+---@param records tideway.Record[]
+---@param checked table<string, any>
+---@return integer place
+---@return string? note
+function header.find(name, records, checked)
+  local place, rival = header.guess(records, checked)
+  if rival then
+    local line = records[rival].line
+    errors.raise(
+      "%s: it is unclear whether the header is on line %d or, below a title, on line %d. Set skip = %d or skip = %d.",
+      name,
+      records[1].line,
+      line,
+      records[1].line - 1,
+      line - 1
+    )
+  end
+  if place == 1 then return 1 end
+  return place,
+    ("the header is on line %d, below %d title line%s"):format(records[place].line, place - 1, place > 2 and "s" or "")
+end
+
+return header

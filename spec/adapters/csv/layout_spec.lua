@@ -1,0 +1,105 @@
+local support = require "spec.support"
+
+local CLEAN = "Name,Qty,City\nAda,1,Rome\nBo,2,Oslo\n"
+
+describe("read_csv, given a file as people save it,", function()
+  local folder = support.folder(before_each, after_each)
+
+  local function read(text, options)
+    folder:write("in.csv", text)
+    return folder:csv(('tw.read_csv("in.csv", { %s })'):format(options or ""))
+  end
+
+  for name, text in pairs {
+    semicolons = CLEAN:gsub(",", ";"),
+    tabs = CLEAN:gsub(",", "\t"),
+    pipes = CLEAN:gsub(",", "|"),
+    ["a sep= line"] = "sep=:\r\n" .. CLEAN:gsub(",", ":"),
+    ["CR line ends"] = CLEAN:gsub("\n", "\r"),
+    ["empty rows"] = "\n,,\nName,Qty,City\n\nAda,1,Rome\n,,\nBo,2,Oslo\n\n",
+    ["a title"] = "Sales report\n" .. CLEAN,
+    ["padded titles"] = "Sales;;\nMade on:;2024-01-05;\n;;\n" .. CLEAN:gsub(",", ";"),
+    ["a title with a comma"] = "Sales, March\n\n" .. CLEAN:gsub(",", ";"),
+    ["empty columns at the right"] = CLEAN:gsub("\n", ",,\n"),
+    ["spaces around names"] = CLEAN:gsub("Qty", " Qty "),
+  } do
+    it("reads " .. name, function() assert.equal(CLEAN, read(text)) end)
+  end
+
+  it("reads delimiters of several characters, wherever a block ends", function()
+    for _, delimiter in ipairs { "||", "¦", "~|~" } do
+      local function lines(separator)
+        return support.lines(
+          "a" .. separator .. "b",
+          300,
+          function(i) return ("x"):rep(i % 70) .. "y" .. separator .. '"q,""|"' end
+        )
+      end
+      assert.equal(lines ",", read(lines(delimiter), ("delimiter = %q"):format(delimiter)))
+    end
+  end)
+
+  it("tells decimal commas from delimiters, and refuses a real tie", function()
+    assert.equal('Column1,Column2\n"1,5",x\n', read("1,5;x\n", "header = false"))
+    assert.equal("Tags\n1|2\n3|4\n", read "Tags\n1|2\n3|4\n")
+    folder:write("in.csv", "a,b;c\nd,e;f\n")
+    folder:fails('tw.read_csv "in.csv"', "in.csv", '","', '";"', "delimiter =")
+    assert.equal('"a,b",c\n"d,e",f\n', read("a,b;c\nd,e;f\n", 'columns = "c"'))
+  end)
+
+  it("asks for skip where a title could be the header", function()
+    folder:write("in.csv", "Name\nSmith, Ann\nJones, Bo\n")
+    folder:fails('tw.read_csv "in.csv"', "in.csv", "skip = 0", "skip = 1")
+  end)
+
+  it(
+    "keeps a header whose first name is blank, and numbers repeated names",
+    function() assert.equal("Column1,a,a_2\n1,2,3\n", read ",a,a\n1,2,3\n") end
+  )
+
+  it("does not lose a value that turns up in an empty column", function()
+    folder:write("in.csv", "a,b,\n" .. ("1,2,\n"):rep(5000) .. "1,2,3\n")
+    folder:fails('tw.read_csv("in.csv"):discard(); tw.run()', "line 5002", "the surplus is: 3")
+  end)
+
+  it("reports titles and empty rows", function()
+    folder:write("in.csv", "Title\n" .. CLEAN .. "\n")
+    local script =
+      'tw.read_csv("in.csv"):discard(); local s = tw.run().steps.read_csv; print(s.read, s.skipped, s.notes[1])'
+    assert.equal("3\t1\tin.csv: the header is on line 2, below 1 title line\n", folder:succeeds(script))
+  end)
+end)
+
+describe("a pattern", function()
+  local folder = support.folder(before_each, after_each)
+
+  before_each(function()
+    folder:write("a.csv", "Id,Name\n1,x\n")
+    folder:write("b.csv", "Id,Name\n")
+    folder:write("c.csv", "")
+    folder:write("d.csv", "extra;name;ID\ne;y;2\n")
+  end)
+
+  it("stacks its files by column name", function()
+    local output = folder:csv 'tw.read_csv("*.csv", { columns = "Id int", file_column = "From" })'
+    assert.equal("Id,Name,extra,From\n1,x,,a.csv\n2,y,e,d.csv\n", output)
+  end)
+
+  it("names the file of a bad row, and the one that lacks a declared column", function()
+    folder:fails('tw.read_csv("[ad].csv", { columns = "Name int" }):limit(9):discard(); tw.run()', "a.csv, line 2")
+    folder:fails('tw.read_csv("*.csv", { columns = "extra" })', 'no column "extra" in a.csv')
+  end)
+
+  it("must match, unless it is optional", function()
+    folder:fails('tw.read_csv "*.txt"', "no file matches *.txt", "optional = true")
+    assert.equal("Id\n", folder:csv 'tw.read_csv("*.txt", { columns = "Id int", optional = true })')
+  end)
+
+  it("holds one file open at a time", function()
+    for i = 1, 300 do
+      folder:write(("many/%03d.csv"):format(i), "n\n" .. i .. "\n")
+    end
+    folder:script 'tw.read_csv("many/*"):write_csv "-"; tw.run()'
+    assert.equal(support.lines("n", 300, tostring), folder:shell("ulimit -n 40; tideway run job.lua").stdout)
+  end)
+end)
