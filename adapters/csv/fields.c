@@ -21,7 +21,11 @@ void tw_csv_number_lines(const tw_csv_block *block, uint64_t first_line, uint64_
   while (record <= count) lines[record++] = line++;
 }
 
-bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record) { return tw_csv_record_is_blank(block, record); }
+bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record) {
+  for (uint32_t field = 0; field < tw_csv_field_count(block, record); field++)
+    if (tw_text_trimmed(tw_csv_raw(block, record, field, field)).size) return false;
+  return true;
+}
 
 static inline int quote_of(tw_csv_dialect dialect) { return dialect.has_quotes ? dialect.quote : INT32_MAX; }
 

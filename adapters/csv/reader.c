@@ -61,7 +61,7 @@ static bool judge_records(const tw_step *step, tw_call *call, const tw_csv_block
     bool blank = tw_csv_record_is_blank(block, record);
     if (TW_UNLIKELY(found != expected || blank)) {
       *all_full &= found >= expected;
-      if (blank && (expected > 1 || found > 1)) continue;
+      if ((expected > 1 || found > 1) && tw_csv_is_blank(block, record)) continue;
       if (!judge_field_count(options, call, block, record)) return false;
     }
     index[count++] = record;

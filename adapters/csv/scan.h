@@ -38,7 +38,7 @@ bool tw_csv_scan(tw_arena *arena, tw_csv_dialect dialect, const char *bytes, siz
 
 /* The line on which each record starts, and one more, if the block starts on `first_line`. */
 void tw_csv_number_lines(const tw_csv_block *block, uint64_t first_line, uint64_t *lines);
-/* Whether all of the record's fields are empty. */
+/* Whether all of the record's fields are empty, or only spaces. */
 bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record);
 
 /* Cuts one field out of every record, without its quotes. An empty field is NULL, and so is one that a short record

@@ -42,6 +42,13 @@ static inline bool tw_text_equal(tw_text a, tw_text b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
 }
 
+/* Without its outer spaces and tabs. */
+static inline tw_text tw_text_trimmed(tw_text text) {
+  while (text.size && (text.bytes[0] == ' ' || text.bytes[0] == '\t')) text = (tw_text){text.bytes + 1, text.size - 1};
+  while (text.size && (text.bytes[text.size - 1] == ' ' || text.bytes[text.size - 1] == '\t')) text.size--;
+  return text;
+}
+
 /* Copies in strides, which beats memcpy on short texts. Both sides need slack, and up to 31 bytes after the copy are
  * overwritten. Returns the end of the copy. */
 TW_INLINE char *tw_copy_loosely(char *to, const char *from, size_t size) {

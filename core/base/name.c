@@ -7,11 +7,7 @@
 
 enum { LONGEST_COMPARED = 64 };
 
-static tw_text trimmed(const char *name) {
-  tw_text text = tw_text_of(name + strspn(name, " \t"));
-  while (text.size && (text.bytes[text.size - 1] == ' ' || text.bytes[text.size - 1] == '\t')) text.size--;
-  return text;
-}
+static tw_text trimmed(const char *name) { return tw_text_trimmed(tw_text_of(name)); }
 
 /* Takes the next character off `rest` and folds its case; 0 at the end. */
 static UChar32 next_folded(tw_text *rest) {

@@ -23,12 +23,25 @@ bool tw_intake_fault_count(const tw_intake *intake, tw_call *call, uint32_t row,
 /* In a text column only a bare word is NULL, so that quotes can keep it as text. */
 static bool apply_null_words(const tw_intake *intake, tw_work *work, const tw_field *field, bool is_text, tw_rows rows,
                              tw_vector *column) {
-  if (!tw_vector_own_nulls(work, column, &field->texts)) return false;
+  const tw_vector shared = *column;
+  if (!tw_vector_own_nulls(work, column, &shared)) return false;
   for (const tw_text *word = intake->null_words; word < intake->null_words + intake->null_word_count; word++) {
     TW_EACH_ROW (row, rows) {
       if (!column->nulls[row] && tw_text_equal(column->texts[row], *word))
         column->nulls[row] = !(is_text && field->marks && field->marks[row] == TW_CELL_QUOTED);
     }
+  }
+  return true;
+}
+
+/* What is left of nothing but spaces is NULL, like an empty field. */
+static bool trim(tw_work *work, tw_rows rows, tw_vector *column) {
+  const tw_vector whole = *column;
+  if (!tw_vector_new(work, STRING, column) || !tw_vector_own_nulls(work, column, &whole)) return false;
+  TW_EACH_ROW (row, rows) {
+    if (column->nulls[row]) continue;
+    column->texts[row] = tw_text_trimmed(whole.texts[row]);
+    column->nulls[row] = !column->texts[row].size;
   }
   return true;
 }
@@ -46,6 +59,7 @@ bool tw_intake_deliver(const tw_intake *intake, tw_call *call, const tw_field *f
     uint32_t c = intake->columns[f];
     batch->columns[c] = fields[f].texts;
     marks[c] = fields[f].marks;
+    if (intake->trims && !trim(work, batch->rows, &batch->columns[c])) return false;
     bool is_text = schema->columns[c].type.kind == TW_STRING;
     if (intake->null_word_count &&
         !apply_null_words(intake, work, &fields[f], is_text, batch->rows, &batch->columns[c]))

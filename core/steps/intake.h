@@ -13,7 +13,8 @@ typedef struct {
   const uint32_t *columns; /* by field: its column */
   const bool *needed;      /* by field: whether the reader must cut it out */
   bool ragged;             /* a short record is padded, and not a fault */
-  int32_t file_column;     /* -1 for none */
+  bool trims;
+  int32_t file_column; /* -1 for none */
   tw_text file_name;
   const tw_text *null_words;
   uint32_t null_word_count;

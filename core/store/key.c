@@ -101,12 +101,6 @@ static char *put_unusual(char *out, const tw_key_part *part, const tw_vector *co
   }
 }
 
-static tw_text trimmed(tw_text text) {
-  while (text.size && (text.bytes[0] == ' ' || text.bytes[0] == '\t')) text = (tw_text){text.bytes + 1, text.size - 1};
-  while (text.size && (text.bytes[text.size - 1] == ' ' || text.bytes[text.size - 1] == '\t')) text.size--;
-  return text;
-}
-
 static char *put_folded(char *out, tw_text text) {
   for (size_t at = 0; at < text.size;) {
     uint64_t word = tw_load64(text.bytes + at);
@@ -130,7 +124,7 @@ static char *put_folded(char *out, tw_text text) {
 }
 
 static char *put_loose_string(char *out, const tw_key_part *part, tw_text text) {
-  if (part->trim) text = trimmed(text);
+  if (part->trim) text = tw_text_trimmed(text);
   return part->ignore_case ? put_folded(out, text) : put_string(out, text);
 }
 

@@ -36,6 +36,7 @@ local tabular = {}
 ---@field header? boolean
 ---@field skip? integer lines to pass over at the top
 ---@field ragged? boolean pad short rows with NULL
+---@field trim? boolean drop the spaces around every field, and read what is then empty as NULL
 ---@field null? tideway.Phrases more texts that mean NULL
 ---@field locale? string how numbers and dates are written, such as "de-DE"
 ---@field on_error? "reject"|"null"
@@ -46,7 +47,8 @@ local tabular = {}
 ---@param ... tideway.OptionKinds
 ---@return tideway.OptionKinds
 function tabular.options(...)
-  local kinds = { columns = "phrases", header = "boolean", skip = "count", ragged = "boolean", null = "phrases" }
+  local kinds =
+    { columns = "phrases", header = "boolean", skip = "count", ragged = "boolean", trim = "boolean", null = "phrases" }
   kinds.locale, kinds.on_error, kinds.file_column, kinds.optional = "string", options.ON_ERROR, "string", "boolean"
   for _, own in ipairs { ... } do
     for name, kind in pairs(own) do
@@ -176,6 +178,7 @@ local function shared_intake(step, builder, typing, checked)
   end
   return {
     ragged = checked.ragged or false,
+    trims = checked.trim or false,
     file_column = checked.file_column and #typing.raw - 1 or -1,
     null_words = builder:array("tw_text", null_words, function(word) return builder:text(word) end),
     null_word_count = #null_words,

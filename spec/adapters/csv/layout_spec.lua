@@ -16,7 +16,7 @@ describe("read_csv, given a file as people save it,", function()
     pipes = CLEAN:gsub(",", "|"),
     ["a sep= line"] = "sep=:\r\n" .. CLEAN:gsub(",", ":"),
     ["CR line ends"] = CLEAN:gsub("\n", "\r"),
-    ["empty rows"] = "\n,,\nName,Qty,City\n\nAda,1,Rome\n,,\nBo,2,Oslo\n\n",
+    ["empty rows"] = "\n,,\nName,Qty,City\n\nAda,1,Rome\n,,\nBo,2,Oslo\n  \n",
     ["a title"] = "Sales report\n" .. CLEAN,
     ["padded titles"] = "Sales;;\nMade on:;2024-01-05;\n;;\n" .. CLEAN:gsub(",", ";"),
     ["a title with a comma"] = "Sales, March\n\n" .. CLEAN:gsub(",", ";"),
@@ -25,6 +25,8 @@ describe("read_csv, given a file as people save it,", function()
   } do
     it("reads " .. name, function() assert.equal(CLEAN, read(text)) end)
   end
+
+  it("trims fields on request", function() assert.equal(CLEAN, read(CLEAN:gsub(",", " , "), "trim = true")) end)
 
   it("reads delimiters of several characters, wherever a block ends", function()
     for _, delimiter in ipairs { "||", "¦", "~|~" } do
