@@ -16,6 +16,7 @@ local tw = {}
 ---@field delimiter? string
 ---@field quote? string|false
 
+---@type tideway.OptionKinds
 local OPTIONS = { skip = "count", delimiter = "string", quote = "any" }
 for name, kind in pairs(Input.OPTIONS) do
   OPTIONS[name] = kind

@@ -264,8 +264,11 @@ bool tw_cleanse_init(tw_step *step, const tw_cleanse_options *options, tw_error 
   if (!self || !(self->tables = tw_arena_take(&self->arena, options->count * sizeof *self->tables)))
     return tw_fail_memory(error);
   self->options = *options;
-  for (uint32_t check = 0; check < options->count; check++)
-    if (!(self->tables[check] = new_table(&self->arena, FIRST_SLOTS))) return tw_fail_memory(error);
+  for (uint32_t check = 0; check < options->count; check++) {
+    table *empty = new_table(&self->arena, FIRST_SLOTS);
+    if (!empty) return tw_fail_memory(error);
+    self->tables[check] = empty;
+  }
   step->accept = &phases;
   return true;
 }

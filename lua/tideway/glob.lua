@@ -19,7 +19,8 @@ function glob.is_pattern(path)
   return path:find "[*?[]" ~= nil and not path:find "^%a[%w+]*://" and ffi.C.access(path, 0) ~= 0
 end
 
----The files that match, in the order of their bytes. Folders, hidden files and Excel's lock files (~$name) are left out.
+---The files that match, in the order of their bytes. Folders, hidden files and Excel's lock files (~$name) are left
+---out.
 ---@param pattern string
 ---@return string[]
 function glob.files(pattern)

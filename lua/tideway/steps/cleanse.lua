@@ -92,6 +92,7 @@ local function add_implied_checks(kb, cleansed, checks)
   end
 end
 
+---@return tideway.Schema
 local function output_schema(input, cleansed)
   local schema = names.copy(input)
   local function append(name, type, looks)
@@ -178,7 +179,10 @@ function Stream:cleanse(kb, columns, given)
       "tw_cleansed_column",
       check,
       function(each)
-        return { each.first_added, builder:conversion("cleanse", { from = types.STRING, to = schema[each.place].type }) }
+        return {
+          each.first_added,
+          builder:conversion("cleanse", { from = types.STRING, to = schema[each.place].type }),
+        }
       end
     )
     return { keys.build(builder, check), list }

@@ -1,5 +1,5 @@
--- Finds the header among a file's opening records, below any title lines. Taking a title for the header, or a header for
--- a title, would misread the whole file, so where the records do not settle it the script must.
+-- Finds the header among a file's opening records, below any title lines. Taking a title for the header, or a header
+-- for a title, would misread the whole file, so where the records do not settle it the script must.
 local errors = require "tideway.errors"
 local names = require "tideway.names"
 local types = require "tideway.types"

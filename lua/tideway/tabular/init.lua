@@ -1,7 +1,7 @@
 -- What every source of files has in common: globs, stacking files by column name, declared columns and the report.
 --
--- A format opens one part (a file, a sheet, a page) and says what its header is. Every part is opened once when the source
--- is declared, to learn the columns, and again in the run, where each is a stage of its own on the same step.
+-- A format opens one part (a file, a sheet, a page) and says what its header is. Every part is opened once when the
+-- source is declared, to learn the columns, and again in the run, where each is a stage of its own on the same step.
 local C = require "tideway.c"
 local Typing = require "tideway.typing"
 local errors = require "tideway.errors"
@@ -47,6 +47,7 @@ local tabular = {}
 ---@param ... tideway.OptionKinds
 ---@return tideway.OptionKinds
 function tabular.options(...)
+  ---@type tideway.OptionKinds
   local kinds =
     { columns = "phrases", header = "boolean", skip = "count", ragged = "boolean", trim = "boolean", null = "phrases" }
   kinds.locale, kinds.on_error, kinds.file_column, kinds.optional = "string", options.ON_ERROR, "string", "boolean"
