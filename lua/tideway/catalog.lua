@@ -9,6 +9,7 @@ return {
     eval = "tideway.eval",
     knowledge_base = "tideway.knowledge",
     read_csv = "tideway.adapters.csv.read",
+    read_fixed = "tideway.adapters.fixed.read",
     records = "tideway.adapters.csv.records",
     rejects = "tideway.steps.rejects",
     row = "tideway.script.row",
@@ -51,5 +52,6 @@ return {
     union = "tideway.steps.union",
     unpivot = "tideway.steps.unpivot",
     write_csv = "tideway.adapters.csv.write",
+    write_fixed = "tideway.adapters.fixed.write",
   },
 }
