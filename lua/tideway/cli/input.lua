@@ -1,0 +1,68 @@
+-- The data file that a command reads, and the options that say how.
+local input = {}
+
+---@class tideway.InputOptions
+---@field file string
+---@field columns string[]
+---@field null string[]
+---@field delimiter? string
+---@field quote? string
+---@field locale? string
+---@field skip? integer
+---@field ragged? boolean
+---@field no_header? boolean
+
+local function to_delimiter(text) return (text == "tab" or text == "\\t") and "\t" or text end
+
+---Declares an option that takes a whole number.
+---@param command table
+---@param name string
+---@param description string
+---@param least integer
+---@return table option
+function input.count_option(command, name, description, least)
+  return command:option(name, description):argname("N"):convert(function(text)
+    if text:find "^%d+$" and tonumber(text) >= least then return tonumber(text) end
+    return nil, ("%s takes a whole number from %d up, not '%s'"):format(name, least, text)
+  end)
+end
+
+---Declares an option that takes several phrases, and may be repeated.
+---@param command table
+---@param name string
+---@param description string
+---@param argname string
+function input.list_option(command, name, description, argname)
+  command:option(name, description):argname(argname):args("+"):count("*"):action "concat"
+end
+
+---Declares the FILE argument and its options.
+---@param command table
+function input.declare(command)
+  command:argument("file", "A delimited file, or - for standard input.")
+  input.list_option(command, "--columns", 'Types for columns, such as "Qty int". The others are text.', "PHRASE")
+  command:option("--delimiter", "What separates fields: a comma by default, or tab."):argname("D"):convert(to_delimiter)
+  command:option("--quote", "What quotes a field."):argname "Q"
+  command:option("--locale", "How numbers and dates are written, such as de-DE."):argname "L"
+  input.list_option(command, "--null", "More words that mean NULL.", "WORD")
+  input.count_option(command, "--skip", "Lines to pass over at the top.", 0)
+  command:flag("--ragged", "Pad short rows with NULL.")
+  command:flag("--no-header", "The first line is data; --columns names the fields.")
+end
+
+---@param options tideway.InputOptions
+---@return tideway.Stream
+function input.open(options)
+  return require("tideway").read_csv(options.file, {
+    columns = options.columns[1] and options.columns,
+    null = options.null[1] and options.null,
+    delimiter = options.delimiter,
+    quote = options.quote,
+    locale = options.locale,
+    skip = options.skip,
+    ragged = options.ragged,
+    header = not options.no_header,
+  })
+end
+
+return input
