@@ -9,11 +9,12 @@ local page = {}
 local SHORT, LONG = 24, 120
 
 local STYLE = [[
-.summary bdi { display: inline-block; min-width: 4em }
+.summary bdi { white-space: pre }
+.summary td { white-space: nowrap }
 dl { display: flex; flex-wrap: wrap; gap: .5rem 2rem; margin: 0 }
 dl div { max-width: 22rem }
 dd { margin: 0; font-weight: 600 }
-.panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(16rem, 100%), 1fr)); gap: 1rem 1.5rem;
+.panels { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(16rem, 100%), 1fr)); gap: 1rem 1.5rem;
   margin-top: 1rem }
 .share { display: flex; gap: .6rem; align-items: baseline; margin-bottom: 2px; padding: .1rem .4rem; font-size: .9rem;
   background: linear-gradient(to right, var(--tint) var(--size), transparent 0); border-radius: 3px }
