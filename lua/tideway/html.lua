@@ -90,7 +90,7 @@ function html.table(rows, numbers)
   for r, row in ipairs(rows) do
     local cells = {}
     for c, cell in ipairs(row) do
-      cells[c] = html.element(r == 1 and "th" or "td", cell, { class = numbers[c] and "number" or nil })
+      cells[c] = html.element(r == 1 and "th" or "td", cell, numbers[c] and { class = "number" } or nil)
     end
     lines[r] = html.element("tr", cells)
   end

@@ -55,13 +55,16 @@ end
 
 ---@param count number
 ---@return string
-function readable.count(count) return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "")) end
+function readable.count(count)
+  local grouped = ("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse()
+  return (grouped:gsub("^,", ""))
+end
 
 ---A count and its noun: "1 row", "2,000 rows".
 ---@param count number
 ---@param noun string
 ---@return string
-function readable.counted(count, noun) return ("%s %s%s"):format(readable.count(count), noun, count == 1 and "" or "s") end
+function readable.counted(count, noun) return readable.count(count) .. " " .. noun .. (count == 1 and "" or "s") end
 
 ---Six digits, or the whole part if that is longer.
 ---@param number number
