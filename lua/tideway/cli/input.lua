@@ -8,9 +8,15 @@ local input = {}
 ---@field delimiter? string
 ---@field quote? string
 ---@field locale? string
+---@field encoding? string
+---@field sheet? string
 ---@field skip? integer
+---@field skip_last? integer
 ---@field ragged? boolean
 ---@field no_header? boolean
+
+local READERS = { xlsx = "read_excel", xlsm = "read_excel", xls = "read_excel" }
+READERS.json, READERS.jsonl, READERS.ndjson = "read_json", "read_json", "read_json"
 
 local function to_delimiter(text) return (text == "tab" or text == "\\t") and "\t" or text end
 
@@ -39,30 +45,39 @@ end
 ---Declares the FILE argument and its options.
 ---@param command table
 function input.declare(command)
-  command:argument("file", "A delimited file, or - for standard input.")
+  command:argument("file", "A delimited, Excel or JSON file, or - for standard input.")
   input.list_option(command, "--columns", 'Types for columns, such as "Qty int". The others are text.', "PHRASE")
-  command:option("--delimiter", "What separates fields: a comma by default, or tab."):argname("D"):convert(to_delimiter)
+  command:option("--delimiter", "What separates fields, such as ; or tab."):argname("D"):convert(to_delimiter)
   command:option("--quote", "What quotes a field."):argname "Q"
+  command:option("--encoding", "Such as windows-1252; UTF-8 by default."):argname "E"
+  command:option("--sheet", "A workbook's sheet, by name or number."):argname "S"
   command:option("--locale", "How numbers and dates are written, such as de-DE."):argname "L"
   input.list_option(command, "--null", "More words that mean NULL.", "WORD")
   input.count_option(command, "--skip", "Lines to pass over at the top.", 0)
+  input.count_option(command, "--skip-last", "Lines to pass over at the end.", 0)
   command:flag("--ragged", "Pad short rows with NULL.")
   command:flag("--no-header", "The first line is data; --columns names the fields.")
 end
 
+---Picks the reader by the file's ending. It is given only the options that were set, and refuses any that it lacks.
 ---@param options tideway.InputOptions
 ---@return tideway.Stream
 function input.open(options)
-  return require("tideway").read_csv(options.file, {
+  local ending = require("tideway.input").name(options.file):lower():gsub("%.gz$", ""):match "%.(%w+)$"
+  local given = {
     columns = options.columns[1] and options.columns,
     null = options.null[1] and options.null,
     delimiter = options.delimiter,
     quote = options.quote,
     locale = options.locale,
+    encoding = options.encoding,
+    sheet = options.sheet and (tonumber(options.sheet:match "^%d%d?$" or "") or options.sheet), -- 2024 is a name
     skip = options.skip,
+    skip_last = options.skip_last,
     ragged = options.ragged,
-    header = not options.no_header,
-  })
+  }
+  if options.no_header then given.header = false end
+  return require("tideway")[READERS[ending] or "read_csv"](options.file, given)
 end
 
 return input

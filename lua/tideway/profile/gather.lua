@@ -7,7 +7,12 @@ local types = require "tideway.types"
 local gather = {}
 
 local DECIMAL = "decimal(38,18)"
-local DAY_FIRST = { "date(d/M/yyyy)", "date(d-M-yyyy)", "date(d.M.yyyy)" }
+local DAY_FIRST = {}
+for _, shape in ipairs { "date(%s)", "timestamp(%s H:mm)", "timestamp(%s H:mm:ss)", "timestamp(%s h:mm:ss tt)" } do
+  for _, date in ipairs { "d/M/yyyy", "d-M-yyyy", "d.M.yyyy" } do
+    DAY_FIRST[#DAY_FIRST + 1] = shape:format(date)
+  end
+end
 
 -- What undeclared text may turn out to be, narrowest first.
 local GUESSES = { "bigint", DECIMAL, "double", "bool", "date", "time", "timestamp", "timestamptz", "guid" }
@@ -34,15 +39,15 @@ local function readings_of(column)
   return list
 end
 
-local function build_column(builder, column, place)
-  local readings = readings_of(column)
+local function build_column(builder, column, place, method)
+  local readings = method.readings_of(column)
   return {
     place = place - 1,
     to_text = builder:conversion("profile", { from = column.type, to = types.STRING }),
     reading_count = #readings,
     readings = builder:array("tw_reading", readings, function(name)
       local type, pattern = types.parse_type(name)
-      local fields = { from = types.STRING, to = type, pattern = pattern }
+      local fields = { from = types.STRING, to = type, pattern = pattern, locale = method.locale }
       local conversion = name ~= "string" and builder:conversion("profile", fields) or nil
       return { conversion = conversion, type = type, is_measured = name == "double" }
     end),
@@ -127,11 +132,15 @@ local function figures_of(column, found, rows)
   return figures
 end
 
+gather.GUESSES, gather.RIVALS, gather.DECIMAL, gather.narrowed = GUESSES, RIVALS, DECIMAL, narrowed
+
 ---@param input tideway.Stream
 ---@param places integer[]
+---@param method? { readings_of: function, figures_of: function, locale: any } in place of the profile's own
 ---@return tideway.Stream done has no rows, and ends when the figures are known
 ---@return fun(rows: integer): table[] figures to be called before the run is over
-function gather.columns(input, places)
+function gather.columns(input, places, method)
+  method = method or { readings_of = readings_of, figures_of = figures_of }
   local columns, found = {}, nil
   for i, place in ipairs(places) do
     columns[i] = input.schema[place]
@@ -146,7 +155,7 @@ function gather.columns(input, places)
       found = builder:array(
         "tw_profiled_column",
         columns,
-        function(column, i) return build_column(builder, column, places[i]) end
+        function(column, i) return build_column(builder, column, places[i], method) end
       )
       return C.tw_profile_init(step, found, #columns, builder.error)
     end,
@@ -155,7 +164,7 @@ function gather.columns(input, places)
     function(rows)
       local list = {}
       for i, column in ipairs(columns) do
-        list[i] = figures_of(column, assert(found)[i - 1], rows)
+        list[i] = method.figures_of(column, assert(found)[i - 1], rows)
       end
       return list
     end
