@@ -9,7 +9,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wvla -Werror
 # Packing neighbouring scalar stores into vectors only slows the hot loops, which are laid out by hand.
 COMMON = $(OPTIMIZE) $(SANITIZE) $(WARNINGS) -fno-tree-slp-vectorize -fPIC -fno-semantic-interposition -pthread
 CPPFLAGS += -I. -D_GNU_SOURCE $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
-LIBRARIES = -lcsv -lpcre2-8 -licuuc -licui18n -lstdc++ -lm
+LIBRARIES = -lcsv -lisal -lpcre2-8 -licuuc -licui18n -lstdc++ -lm
 LINKING = -Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete
 
 MODULES = $(BUILD)/share/lua/5.1/tideway

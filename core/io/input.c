@@ -53,6 +53,11 @@ void tw_input_skip(tw_input *input, size_t size) {
   input->peeked_used = TW_MIN(input->peeked_used + size, input->peeked.size);
 }
 
+void tw_input_drop(tw_input *input, size_t size) {
+  input->peeked.size -= size;
+  memmove(input->peeked.bytes, input->peeked.bytes + size, input->peeked.size);
+}
+
 bool tw_input_read(tw_input *input, char *bytes, size_t size, size_t *got, tw_error *error) {
   *got = TW_MIN(size, input->peeked.size - input->peeked_used);
   if (*got) memcpy(bytes, input->peeked.bytes + input->peeked_used, *got);

@@ -29,6 +29,8 @@ typedef struct {
 /* An input over any source, which must outlive it. It owns `state`, and closes it at once if it fails. */
 tw_input *tw_input_new(const tw_byte_source *source, void *state, const char *name, bool can_reopen, tw_error *error);
 const char *tw_input_name(const tw_input *input);
+/* Removes bytes that have been peeked at, as if the input began after them. */
+void tw_input_drop(tw_input *input, size_t size);
 /* Gives fewer than `size` bytes only at the end. */
 bool tw_input_read(tw_input *input, char *bytes, size_t size, size_t *got, tw_error *error);
 /* How much has been read, from 0 to 1; 0 if the size is unknown. */

@@ -45,12 +45,13 @@ end
 ---@return any tw_input closed when it is collected, if not before
 function Input.open(step, path, checked)
   local problem = ffi.new "tw_error"
-  local function need(input)
-    if input == nil then errors.raise("%s: %s", step, ffi.string(problem.reason)) end
-    return input
-  end
+  local encoding = checked.encoding ~= nil and require("tideway.encoding").name(step, checked.encoding) or nil
   local input = Input.is_url(path) and ffi.gc(require("tideway.adapters.http.input").open(step, path, checked), nil)
-    or need(C.tw_input_open(path, problem))
+    or C.tw_input_open(path, problem)
+  -- Readers check UTF-8 themselves, on all threads.
+  input = C.tw_input_decode(C.tw_input_gunzip(input, problem), encoding ~= "UTF-8" and encoding or nil, problem)
+  input = C.tw_input_drop_last(input, math.min(checked.skip_last or 0, 2 ^ 53), problem)
+  if input == nil then errors.raise("%s: %s", step, ffi.string(problem.reason)) end
   return ffi.gc(input, C.tw_input_close)
 end
 
