@@ -10,6 +10,7 @@ return {
     knowledge_base = "tideway.knowledge",
     read_csv = "tideway.adapters.csv.read",
     read_fixed = "tideway.adapters.fixed.read",
+    read_json = "tideway.adapters.json.read",
     records = "tideway.adapters.csv.records",
     rejects = "tideway.steps.rejects",
     row = "tideway.script.row",
@@ -53,5 +54,6 @@ return {
     unpivot = "tideway.steps.unpivot",
     write_csv = "tideway.adapters.csv.write",
     write_fixed = "tideway.adapters.fixed.write",
+    write_json = "tideway.adapters.json.write",
   },
 }

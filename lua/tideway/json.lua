@@ -7,6 +7,8 @@ local function quote(text)
   return '"' .. text:gsub('[%c"\\]', function(c) return ESCAPES[c] or ("\\u%04x"):format(c:byte()) end) .. '"'
 end
 
+json.quote = quote
+
 -- JSON has no infinity and no NaN.
 local function numeral(number)
   if number ~= number or math.abs(number) == math.huge then return "null" end
