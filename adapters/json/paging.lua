@@ -16,12 +16,27 @@ local function absolute(reference, base)
   if reference:find "^[^:]*[/?.]" then return site .. (path:match "^.*/" or "/") .. reference end
 end
 
+-- A slip in the path would end the source after one page, unnoticed.
+local function check_path(page, next_page)
+  local text = page.envelope
+  for _, step in ipairs(paths.parse(next_page)) do
+    text = text and values.members(text)[step]
+  end
+  if text then return end
+  errors.raise(
+    "read_json: next_page: the first page of %s has no %s\nIf a lone page leaves it out, use a function.",
+    page.name,
+    errors.quote(next_page)
+  )
+end
+
 local function wanted_after(page, next_page, number)
   if next_page == "link" then return require("tideway.adapters.http.input").next_link(page.input) end
   local value = page.envelope and values.decode(page.envelope)
   if type(next_page) == "function" then return page.has_records and next_page(number, value) end
   for _, step in ipairs(paths.parse(next_page)) do
-    value = type(value) == "table" and value[step] or nil
+    if type(value) ~= "table" then return nil end
+    value = value[step]
   end
   return value
 end
@@ -38,6 +53,7 @@ function paging.follower(first_url, next_page)
       errors.raise("read_json: page %d of %s repeats the one before; check next_page", number, Input.name(page.url))
     end
     previous = page.opening
+    if number == 1 and type(next_page) == "string" and next_page ~= "link" then check_path(page, next_page) end
     local wanted = wanted_after(page, next_page, number)
     if not wanted or wanted == "" then return nil end
     local url = type(wanted) == "string" and absolute(wanted, page.url)

@@ -90,11 +90,11 @@ static char *put_character(char *out, int32_t code) {
   return out;
 }
 
-/* Replaces the checked inside of a string with what it means. */
-static bool unescape(tw_json_parser *self, tw_text *text) {
-  char *start = tw_arena_take(self->arena, text->size), *out = start;
-  if (!start) return false;
-  for (const char *at = text->bytes, *end = at + text->size; at < end;) {
+/* What the checked inside of a string means. It has no bytes if memory runs out. */
+static tw_text unescape(tw_json_parser *self, tw_text text) {
+  char *start = tw_arena_take(self->arena, text.size), *out = start;
+  if (!start) return (tw_text){0};
+  for (const char *at = text.bytes, *end = at + text.size; at < end;) {
     if (*at != '\\') {
       *out++ = *at++;
     } else if (at[1] != 'u') {
@@ -107,14 +107,13 @@ static bool unescape(tw_json_parser *self, tw_text *text) {
         code = 0x10000 + ((code & 0x3FF) << 10 | (read_unit(at + 2) & 0x3FF));
         at += 6;
       } else if (code >> 11 == 0xD800 >> 11) {
-        note_flaw(self, HALF_A_PAIR, *text);
-        return true;
+        note_flaw(self, HALF_A_PAIR, text);
+        return text;
       }
       out = put_character(out, code);
     }
   }
-  *text = (tw_text){start, (size_t)(out - start)};
-  return true;
+  return (tw_text){start, (size_t)(out - start)};
 }
 
 /* Reads a key and its colon. */
@@ -125,7 +124,7 @@ static const char *scan_key(tw_json_parser *self, const char *at, tw_text *key) 
   if (!end) return NULL;
   if (key) {
     *key = (tw_text){at + 1, (size_t)(end - at - 2)};
-    if (has_escapes && !unescape(self, key)) return NULL;
+    if (has_escapes && !(*key = unescape(self, *key)).bytes) return NULL;
   }
   end = skip_spaces(end);
   return *end == ':' ? end + 1 : refuse(self, end, "expected a colon");
@@ -179,11 +178,13 @@ TW_INLINE const char *scan_value(tw_json_parser *self, const char *at, const tw_
   if (!end || !node || node->field < 0) return end;
   const tw_json_cells *cells = &self->fields[node->field];
   uint32_t row = self->row;
+  tw_text text = {at + is_string, (size_t)(end - at) - 2 * (size_t)is_string};
+  if (TW_UNLIKELY(has_escapes) && !(text = unescape(self, text)).bytes) return NULL;
   if (!cells->texts) return end;
-  cells->texts[row] = (tw_text){at + is_string, (size_t)(end - at) - 2 * (size_t)is_string};
+  cells->texts[row] = text;
   cells->nulls[row] = 0;
   cells->marks[row] = is_string ? TW_CELL_QUOTED : TW_CELL_EXACT;
-  return !has_escapes || unescape(self, &cells->texts[row]) ? end : NULL;
+  return end;
 }
 
 static const char *scan_object(tw_json_parser *self, const char *at, const tw_json_node *node, int depth) {
@@ -278,6 +279,6 @@ bool tw_json_list(tw_arena *arena, const char *bytes, size_t size, tw_json_membe
 
 tw_text tw_json_unquote(tw_arena *arena, const char *bytes, size_t size) {
   tw_json_parser parser = {.arena = arena};
-  tw_text text = {bytes + 1, size - 2};
-  return unescape(&parser, &text) && !parser.flaw.reason ? text : (tw_text){0};
+  tw_text text = unescape(&parser, (tw_text){bytes + 1, size - 2});
+  return parser.flaw.reason ? (tw_text){0} : text;
 }

@@ -52,13 +52,8 @@ end
 local function spelling_in(members_of, text, path, is_loose)
   local spelt = {}
   for i, step in ipairs(path) do
-    local members, keys = members_of(text)
-    if is_loose and not members[step] and type(step) == "string" then
-      local wanted = names.fold(step)
-      for _, key in ipairs(keys) do
-        if names.fold(key) == wanted then step = key end
-      end
-    end
+    local members, by_fold = members_of(text)
+    if is_loose and not members[step] and type(step) == "string" then step = by_fold[names.fold(step)] end
     spelt[i], text = step, members[step]
     if not text then return nil end
   end
@@ -72,7 +67,13 @@ end
 function paths.resolve(columns, records)
   local listed, resolved = {}, {}
   local function members_of(text)
-    listed[text] = listed[text] or { values.members(text) }
+    if not listed[text] then
+      local members, keys = values.members(text)
+      listed[text] = { members, {} }
+      for _, key in ipairs(keys) do
+        listed[text][2][names.fold(key)] = key
+      end
+    end
     return unpack(listed[text])
   end
   local function search(column, is_loose)

@@ -43,11 +43,12 @@ local function looks_like_lines(input, name)
   return false
 end
 
-local function read_opening(records, name)
+local function read_opening(records, name, is_lines)
   local texts, size, record, problem = {}, 0, ffi.new "tw_json_record", ffi.new "tw_error"
   while #texts < OPENING_RECORDS and size < OPENING_SIZE do
-    if not C.tw_json_records_next(records, record, problem) then
-      if texts[1] then break end -- an earlier record may be to blame, which the run will find
+    local is_sound = C.tw_json_records_next(records, record, problem)
+      and (is_lines or record.text.bytes == nil or C.tw_json_records_check(records, record, problem))
+    if not is_sound then
       errors.raise("read_json: %s, line %d: %s", name, tonumber(record.line), ffi.string(problem.reason))
     end
     if record.text.bytes == nil then break end
@@ -97,7 +98,7 @@ local function open_page(path, input, checked)
   local records = ffi.gc(Builder.need(C.tw_json_records_new(layout)), C.tw_json_records_free)
   builder:defer(function() C.tw_json_records_free(ffi.gc(records, nil)) end)
   local page = { url = path, name = name, input = input, is_lines = is_lines, records = records }
-  page.texts, page.close = read_opening(records, name), function() builder:close(true) end
+  page.texts, page.close = read_opening(records, name, is_lines), function() builder:close(true) end
   return page
 end
 

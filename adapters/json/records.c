@@ -166,20 +166,25 @@ static bool keep(tw_json_records *self, tw_text text) {
          tw_fail_memory(self->error);
 }
 
+bool tw_json_records_check(tw_json_records *self, tw_json_record *record, tw_error *error) {
+  tw_arena_rewind(&self->scratch, (tw_arena_mark){0});
+  tw_json_parser parser = {.arena = &self->scratch};
+  record->text.bytes = tw_arena_copy(&self->scratch, record->text.bytes, record->text.size);
+  if (!record->text.bytes) return tw_fail_memory(error);
+  if (!tw_json_check_encoding(record->text, &record->line, error)) return false;
+  if (tw_json_parse(&parser, record->text, NULL)) return true;
+  record->line += tw_json_explain(&parser, record->text, error);
+  return false;
+}
+
 /* Takes a value that is no record, and checks it. The text lasts until the next such call. */
 static bool pass_value(tw_json_records *self, tw_text *text) {
   tw_json_record value = {0};
   if (!take_value(self, &value)) return false;
-  tw_arena_rewind(&self->scratch, (tw_arena_mark){0});
-  tw_json_parser parser = {.arena = &self->scratch};
-  *text = (tw_text){tw_arena_copy(&self->scratch, value.text.bytes, value.text.size), value.text.size};
-  if (!text->bytes) return tw_fail_memory(self->error);
-  if (tw_json_check_encoding(*text, &value.line, self->error)) {
-    if (tw_json_parse(&parser, *text, NULL)) return keep(self, *text);
-    value.line += tw_json_explain(&parser, *text, self->error);
-  }
-  self->line = value.line;
-  return false;
+  bool is_valid = tw_json_records_check(self, &value, self->error);
+  if (!is_valid) self->line = value.line;
+  *text = value.text;
+  return is_valid && keep(self, *text);
 }
 
 /* Takes the next byte if it is this one. */

@@ -35,6 +35,8 @@ typedef struct tw_json_records tw_json_records;
 tw_json_records *tw_json_records_new(const tw_json_layout *layout);
 void tw_json_records_free(tw_json_records *self);
 bool tw_json_records_next(tw_json_records *self, tw_json_record *record, tw_error *error);
+/* Fails if the record is not JSON, and moves its line to the fault. */
+bool tw_json_records_check(tw_json_records *self, tw_json_record *record, tw_error *error);
 /* Goes back to the first record. All is kept in memory until this is called, which must be once. */
 void tw_json_records_rewind(tw_json_records *self);
 /* At the end, with `keeps_envelope`: the last document, with its array of records emptied. */

@@ -66,6 +66,13 @@ describe("read_json", function()
     end
     refuses('[{"a":1},\n{"a":"\255"}]', "", "line 2", "encoding")
     refuses('[{"a":1},\n]', "", "line 2", "not valid JSON")
+    refuses(
+      support.lines("[", 1500, function() return '{"a":1},' end) .. '{"a":\n-}]',
+      "",
+      "line 1503",
+      "not valid JSON"
+    )
+    refuses(support.lines("[", 1500, function() return '{"a":1},' end), "", "line 1502", "cut off")
     refuses('[{"a":1}]\nx', "", "line 2", "not valid JSON")
   end)
 
