@@ -60,6 +60,7 @@ bench: all
 	@scripts/bench/race --tideway $(COMMAND) $(RACE)
 	@scripts/bench/fuzzy --tideway $(COMMAND)
 	@scripts/bench/profile --tideway $(COMMAND)
+	@scripts/bench/json --tideway $(COMMAND)
 
 include-flags:
 	@pkg-config --cflags $(PACKAGES)
