@@ -21,7 +21,7 @@ function layout.of(step, checked, count)
     total = total + width
   end
   if not widths[1] and count ~= 1 then errors.raise("%s: widths must be a list, such as { 6, 20, 8 }", step) end
-  if count == #widths + 1 then widths[count] = 0 end
+  if count == #widths + 1 then widths[#widths + 1] = 0 end
   if count and count ~= #widths then errors.raise("%s: there are %d columns but %d widths", step, count, #widths) end
   for i = 1, #widths - 1 do
     if widths[i] == 0 then errors.raise("%s: width %d is 0, which only the last may be", step, i) end

@@ -29,6 +29,8 @@ local function record_at(text, offset, fields, checked)
 end
 
 ---The first records after `skip` that are not blank, and where the data starts.
+---@return string[] records
+---@return { offset: integer, line: integer } start
 local function opening_records(input, name, fields, checked)
   local size, opening, problem, skip = FIRST_PEEK, ffi.new "tw_text", ffi.new "tw_error", checked.skip or 0
   while size <= LONGEST_OPENING do

@@ -7,7 +7,7 @@ local script = require "tideway.cli.script"
 
 local cleanse = {}
 
----@class tideway.CleanseCommandOptions: tideway.InputOptions
+---@class tideway.CleanseCommandOptions: tideway.FileArguments
 ---@field rules string
 ---@field output? string
 ---@field column string[]

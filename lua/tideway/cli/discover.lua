@@ -6,7 +6,7 @@ local script = require "tideway.cli.script"
 
 local discover = {}
 
----@class tideway.DiscoverCommandOptions: tideway.InputOptions
+---@class tideway.DiscoverCommandOptions: tideway.FileArguments
 ---@field column string
 ---@field limit integer
 

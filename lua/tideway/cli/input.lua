@@ -1,7 +1,7 @@
 -- The data file that a command reads, and the options that say how.
 local input = {}
 
----@class tideway.InputOptions
+---@class tideway.FileArguments
 ---@field file string
 ---@field columns string[]
 ---@field null string[]
@@ -60,7 +60,7 @@ function input.declare(command)
 end
 
 ---Picks the reader by the file's ending. It is given only the options that were set, and refuses any that it lacks.
----@param options tideway.InputOptions
+---@param options tideway.FileArguments
 ---@return tideway.Stream
 function input.open(options)
   local ending = require("tideway.input").name(options.file):lower():gsub("%.gz$", ""):match "%.(%w+)$"
@@ -77,7 +77,8 @@ function input.open(options)
     ragged = options.ragged,
   }
   if options.no_header then given.header = false end
-  return require("tideway")[READERS[ending] or "read_csv"](options.file, given)
+  local reader = READERS[ending] or "read_csv"
+  return require(require("tideway.catalog").functions[reader])[reader](options.file, given)
 end
 
 return input

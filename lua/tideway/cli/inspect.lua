@@ -40,7 +40,7 @@ local function describe(opened, rows, bad_rows, examples)
   return lines
 end
 
----@param options tideway.InputOptions
+---@param options tideway.FileArguments
 local function inspect_file(options)
   local tw, rows = require "tideway", input.open(options)
   if not rows.node.opened then require("tideway.errors").raise("inspect: %s is empty", options.file) end
@@ -56,7 +56,7 @@ local function inspect_file(options)
   io.stdout:write(table.concat(lines, "\n"), "\n},\n")
 end
 
----@param options tideway.InputOptions
+---@param options tideway.FileArguments
 ---@return integer status
 function inspect.execute(options)
   return script.protect(function() inspect_file(options) end)

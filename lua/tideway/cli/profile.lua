@@ -4,7 +4,7 @@ local script = require "tideway.cli.script"
 
 local profile = {}
 
----@class tideway.ProfileCommandOptions: tideway.InputOptions
+---@class tideway.ProfileCommandOptions: tideway.FileArguments
 ---@field output? string
 ---@field key string[]
 ---@field dependency string[]
