@@ -61,6 +61,7 @@ bench: all
 	@scripts/bench/fuzzy --tideway $(COMMAND)
 	@scripts/bench/profile --tideway $(COMMAND)
 	@scripts/bench/json --tideway $(COMMAND)
+	@scripts/bench/inputs --tideway $(COMMAND)
 
 include-flags:
 	@pkg-config --cflags $(PACKAGES)

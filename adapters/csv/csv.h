@@ -4,6 +4,7 @@
 
 #include "adapters/csv/scan.h"
 #include "core/io/input.h"
+#include "core/io/target.h"
 #include "core/steps/intake.h"
 
 TW_FFI_BEGIN
@@ -20,10 +21,10 @@ typedef struct {
 bool tw_csv_reader_init(tw_step *step, const tw_csv_reading *options, tw_error *error);
 
 typedef struct {
-  const char *path;
+  tw_target_options target;
   tw_csv_dialect dialect;
-  bool header;
-  tw_text null_word, line_end;
+  bool header, quote_all;
+  tw_text null_word, line_end;          /* with no line end, that of the file appended to, or LF */
   const tw_conversion *const *printers; /* by column */
 } tw_csv_writing;
 

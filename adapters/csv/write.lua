@@ -5,11 +5,13 @@ local errors = require "tideway.errors"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
 local printing = require "tideway.printing"
+local target = require "tideway.target"
 
 ---@class tideway.Stream
 local Stream = {}
 
----@class tideway.WriteCsvOptions: tideway.PrintingOptions
+---@class tideway.WriteCsvOptions: tideway.PrintingOptions, tideway.TargetOptions
+---@field quote_all? boolean
 ---@field header? boolean
 ---@field delimiter? string
 ---@field quote? string
@@ -20,9 +22,13 @@ local OPTIONS = printing.with_options {
   header = "boolean",
   delimiter = "string",
   quote = "string",
+  quote_all = "boolean",
   null = "phrases",
   line_end = { "\n", "\r\n" },
 }
+for name, kind in pairs(target.OPTIONS) do
+  OPTIONS[name] = kind
+end
 
 ---Writes a delimited file, which appears when the whole run has succeeded. "-" is standard output.
 ---@param path string
@@ -38,18 +44,20 @@ function Stream:write_csv(path, given)
     end
   end
   local printers = printing.printers("write_csv", self.schema, checked)
+  local file = target.declare("write_csv", path, checked)
   return plan.add_destination {
     kind = "write_csv",
     inputs = { self },
     reads = self.schema,
-    file = plan.file_of(path),
+    file = file.file,
     build = function(step, builder)
       local fields = {
-        path = builder:string(path),
+        target = file.build(builder),
+        quote_all = checked.quote_all == true,
         dialect = punctuation,
         header = checked.header ~= false,
         null_word = builder:text(null_word),
-        line_end = builder:text(checked.line_end or "\n"),
+        line_end = builder:text(checked.line_end or ""),
         printers = printers(builder),
       }
       return C.tw_csv_writer_init(step, builder:struct("tw_csv_writing", fields), builder.error)

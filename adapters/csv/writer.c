@@ -1,10 +1,11 @@
-/* The CSV destination. Any thread prints a batch's columns and lays them out as lines; the turn only writes the bytes.
+/* The CSV destination. Any thread prints a batch's columns and lays them out as lines; it also encodes and compresses
+ * them, and the turn only writes the bytes.
  *
  * Most fields are short and need no quotes. Such a field is copied with one 32-byte store, and the same 32 bytes are
  * searched for the characters that would need them. */
 #include "adapters/csv/csv.h"
 #include "core/base/cpu.h"
-#include "core/io/target.h"
+#include "core/base/utf8.h"
 
 enum { STRIDE = 32, USUAL_FIELD_SIZE = 12 };
 
@@ -13,7 +14,7 @@ typedef struct {
   tw_target *target;
 } writer;
 
-/* Copies STRIDE bytes, and returns a bit for each that is a delimiter, a quote or a line break. */
+/* Copies STRIDE bytes, and returns a bit for each that starts a delimiter, or is a quote or a line break. */
 typedef uint32_t copier(char *to, const char *from, tw_csv_dialect dialect);
 
 static inline uint32_t copy_portably(char *to, const char *from, tw_csv_dialect dialect) {
@@ -56,8 +57,8 @@ TW_INLINE size_t copy_plain(copier *copy, char *to, tw_text text, tw_csv_dialect
 /* Any field but a NULL. It needs twice its size, and slack. */
 TW_INLINE char *put_with_care(copier *copy, char *out, tw_text text, const tw_csv_writing *options) {
   tw_csv_dialect dialect = options->dialect;
-  bool like_null = !text.size || tw_text_equal(text, options->null_word);
-  if (!like_null && copy_plain(copy, out, text, dialect) == text.size) return out + text.size;
+  bool must_quote = options->quote_all || !text.size || tw_text_equal(text, options->null_word);
+  if (!must_quote && copy_plain(copy, out, text, dialect) == text.size) return out + text.size;
   *out++ = dialect.quote;
   for (;;) {
     size_t plain = copy_plain(copy, out, text, dialect);
@@ -91,7 +92,9 @@ TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *ar
                        uint32_t count, tw_rows rows, tw_text *result) {
   const tw_csv_dialect dialect = options->dialect;
   const tw_text null_word = options->null_word, line_end = options->line_end;
-  const size_t line_margin = count * (STRIDE + null_word.size + 1) + line_end.size + TW_SLACK;
+  const size_t line_margin = count * (STRIDE + null_word.size + sizeof dialect.delimiter) + line_end.size + TW_SLACK;
+  /* Sizes from 1 to this may go without quotes. */
+  const size_t longest_plain = options->quote_all ? 0 : STRIDE;
   room lines = {0};
   char *out = enlarge(arena, &lines, NULL, (size_t)rows.count * count * USUAL_FIELD_SIZE + line_margin);
   if (!out) return false;
@@ -102,7 +105,7 @@ TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *ar
       const tw_text *choices[2] = {&column->texts[row], &options->null_word};
       size_t is_null = column->nulls[row];
       tw_text text = *choices[is_null];
-      uint64_t special = copy(out, text.bytes, dialect) | UINT64_C(1) << STRIDE;
+      uint64_t special = copy(out, text.bytes, dialect) | UINT64_C(1) << longest_plain;
       bool may_look_null = (is_null == 0) & ((text.size == 0) | (text.size == null_word.size));
       if (TW_LIKELY(((size_t)__builtin_ctzll(special) >= text.size) & !may_look_null)) {
         out += text.size;
@@ -111,9 +114,10 @@ TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *ar
         if ((size_t)(lines.end - out) < needed && !(out = enlarge(arena, &lines, out, needed))) return false;
         out = is_null ? mempcpy(out, text.bytes, text.size) : put_with_care(copy, out, text, options);
       }
-      *out++ = dialect.delimiter[0];
+      memcpy(out, dialect.delimiter, sizeof dialect.delimiter);
+      out += dialect.delimiter_size;
     }
-    out = tw_copy_loosely(out - 1, line_end.bytes, line_end.size);
+    out = tw_copy_loosely(out - dialect.delimiter_size, line_end.bytes, line_end.size);
   }
   *result = (tw_text){lines.start, (size_t)(out - lines.start)};
   return true;
@@ -139,6 +143,23 @@ static bool make_lines(const tw_step *step, tw_work *work, tw_vector *texts, tw_
   return lay_out(copy_portably, options, work->arena, texts, count, rows, lines);
 }
 
+/* Names the first cell that the encoding cannot hold, if that is why the lines could not be packed. */
+static tw_flow blame_cell(const tw_step *step, tw_call *call, const tw_vector *texts) {
+  const tw_target *target = ((const writer *)step->state)->target;
+  tw_arena_mark start = tw_arena_here(call->work.arena);
+  TW_EACH_ROW (row, call->input.rows) {
+    for (uint32_t c = 0; c < step->inputs->count; c++) {
+      if (texts[c].nulls[row] || tw_target_can_hold(target, call->work.arena, texts[c].texts[row], call->error))
+        continue;
+      tw_error_set_cell(call->error, step->inputs->columns[c].name, texts[c].texts[row]);
+      call->error->position = call->input.positions[row];
+      return TW_FAILED;
+    }
+    tw_arena_rewind(call->work.arena, start);
+  }
+  return TW_FAILED;
+}
+
 static tw_flow format(tw_step *step, tw_call *call) {
   const writer *self = step->state;
   const tw_batch *batch = &call->input;
@@ -147,11 +168,37 @@ static tw_flow format(tw_step *step, tw_call *call) {
   for (uint32_t c = 0; c < step->inputs->count; c++)
     if (!tw_convert(self->options.printers[c], &call->work, &batch->columns[c], batch->rows, &texts[c]))
       return TW_FAILED;
-  return tw_done_if(make_lines(step, &call->work, texts, batch->rows, call->state));
+  if (!make_lines(step, &call->work, texts, batch->rows, call->state)) return TW_FAILED;
+  return tw_target_pack(self->target, call->work.arena, call->state, call->error) ? TW_DONE
+                                                                                  : blame_cell(step, call, texts);
 }
 
 static tw_flow write_lines(tw_step *step, tw_call *call) {
-  return tw_done_if(tw_target_write(((writer *)step->state)->target, *(const tw_text *)call->state, call->error));
+  return tw_done_if(tw_target_put(((writer *)step->state)->target, *(const tw_text *)call->state, call->error));
+}
+
+/* Whether the old text starts with the header line, give or take quotes. */
+static bool starts_with(tw_text old, tw_text header, char quote) {
+  size_t at = 0;
+  for (size_t i = 0;; i++) {
+    while (at < old.size && old.bytes[at] == quote) at++;
+    if (i == header.size) return at == old.size || old.bytes[at] == '\r' || old.bytes[at] == '\n';
+    if (header.bytes[i] != quote && (at == old.size || old.bytes[at++] != header.bytes[i])) return false;
+  }
+}
+
+static bool check_old_header(const writer *self, tw_text header, tw_error *error) {
+  enum { MOST_SHOWN = 600 };
+  tw_text old = tw_target_old_opening(self->target);
+  header.size -= self->options.line_end.size;
+  if (starts_with(old, header, self->options.dialect.quote)) return true;
+  size_t size = 0;
+  while (size < TW_MIN(old.size, (size_t)MOST_SHOWN) && old.bytes[size] != '\r' && old.bytes[size] != '\n') size++;
+  return tw_fail(error,
+                 "cannot append to %s: its header differs\nThe file has: %.*s\nThe rows have: %.*s\n"
+                 "Match its columns and delimiter, or give header = false if it has no header.",
+                 self->options.target.path, (int)tw_utf8_valid_size(old.bytes, size), old.bytes,
+                 (int)tw_utf8_valid_size(header.bytes, TW_MIN(header.size, (size_t)MOST_SHOWN)), header.bytes);
 }
 
 static bool write_header(tw_step *step, tw_error *error) {
@@ -166,7 +213,9 @@ static bool write_header(tw_step *step, tw_error *error) {
     names[c].texts = &texts[c];
   }
   if (!make_lines(step, &work, names, one, &line)) return tw_fail_memory(error);
-  return tw_target_write(((writer *)step->state)->target, line, error);
+  writer *self = step->state;
+  return tw_target_is_new(self->target) ? tw_target_write(self->target, line, error)
+                                        : check_old_header(self, line, error);
 }
 
 static bool sync_file(tw_step *step, tw_error *error) { return tw_target_sync(((writer *)step->state)->target, error); }
@@ -179,8 +228,10 @@ bool tw_csv_writer_init(tw_step *step, const tw_csv_writing *options, tw_error *
   static const tw_sink sink = {sync_file, publish};
   writer *self = tw_step_new_state(step, sizeof *self, NULL, error);
   if (!self) return false;
-  *self = (writer){*options, tw_target_open(&step->run->arena, &(tw_target_options){.path = options->path}, error)};
+  *self = (writer){*options, tw_target_open(&step->run->arena, &options->target, error)};
   step->accept = &phases;
   step->sink = &sink;
-  return self->target && (!options->header || write_header(step, error));
+  if (!self->target) return false;
+  if (!options->line_end.size) self->options.line_end = tw_target_old_line_end(self->target);
+  return !options->header || write_header(step, error);
 }

@@ -52,7 +52,7 @@ bool tw_encode(tw_arena *arena, const char *encoding, tw_text *text, tw_error *e
     return tw_fail(error, "%s cannot hold the character %s (U+%04X)\nReplace it, or write with encoding = \"utf-8\".",
                    encoding, shown, (unsigned)refused);
   }
-  if (!bytes || U_FAILURE(status)) return false;
+  if (!bytes || U_FAILURE(status)) return tw_fail_memory(error);
   *text = (tw_text){bytes, (size_t)size};
   return true;
 }

@@ -13,7 +13,7 @@ TW_FFI_END
 
 /* The encoding that the byte-order mark at the start of `opening` states, or NULL if there is none. */
 const char *tw_encoding_of_mark(tw_text opening, size_t *mark_size);
-/* Replaces UTF-8 text with its bytes in the encoding. If memory runs out, the error is left as it was. */
+/* Replaces UTF-8 text with its bytes in the encoding. */
 bool tw_encode(tw_arena *arena, const char *encoding, tw_text *text, tw_error *error);
 
 #endif

@@ -8,8 +8,13 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "core/io/encoding.h"
+#include "core/io/gzip.h"
+#include "core/io/old_text.h"
 
 enum { WRITE_BACK_EVERY = 8 << 20, MOST_LINKS = 40 };
 
@@ -17,12 +22,17 @@ struct tw_target {
   const char *name; /* for messages */
   const char *path, *folder, *hidden_path;
   int descriptor;
-  bool direct, has_hidden_name, continues;
+  bool direct, has_hidden_name, gzip, appends;
+  const char *encoding;   /* NULL for UTF-8 */
+  struct stat old_status; /* zero if there was no file */
+  tw_old_text old;
+  tw_arena scratch;
   off_t written, written_back;
 };
 
 static void abandon(void *object) {
   tw_target *target = object;
+  tw_arena_free(&target->scratch);
   if (target->descriptor >= 0) close(target->descriptor);
   if (target->has_hidden_name) unlink(target->hidden_path);
 }
@@ -76,30 +86,83 @@ static bool open_beside(tw_target *target, tw_arena *arena, const struct stat *o
   return true;
 }
 
+static bool open_directly(tw_target *target, bool standard, tw_error *error) {
+  fflush(stdout); /* what the script has printed comes first */
+  target->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open(target->name, O_WRONLY | O_CLOEXEC);
+  return target->descriptor >= 0 || fail_to_write(target, error);
+}
+
+static bool copy_old_file(tw_target *target, tw_error *error) {
+  int old = open(target->path, O_RDONLY | O_CLOEXEC);
+  if (old < 0) return fail_to_write(target, error);
+  ssize_t count;
+  while ((count = TEMP_FAILURE_RETRY(sendfile(target->descriptor, old, NULL, 1 << 30))) > 0) target->written += count;
+  bool copied = count == 0 || fail_to_write(target, error);
+  close(old);
+  return copied;
+}
+
+/* Puts what comes before the new text: the old file's bytes, or a mark. */
+static bool begin(tw_target *target, tw_arena *arena, const tw_target_options *options, tw_error *error) {
+  tw_old_text *old = &target->old;
+  if (target->appends && target->old_status.st_size && !tw_old_text_read(arena, options, old, error)) return false;
+  const char *encoding = old->marked_encoding ? old->marked_encoding : options->encoding;
+  target->encoding = encoding && strcmp(encoding, "UTF-8") != 0 ? encoding : NULL;
+  if (old->opening.size)
+    return copy_old_file(target, error) &&
+           (old->ends_in_line_end || tw_target_write(target, tw_target_old_line_end(target), error));
+  return !(options->bom || old->marked_encoding) || tw_target_write(target, tw_text_of("\xEF\xBB\xBF"), error);
+}
+
 tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_error *error) {
   const char *path = options->path;
   bool standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
   tw_target *target = TW_NEW(arena, tw_target);
-  if (target) *target = (tw_target){.name = standard ? "standard output" : path, .descriptor = -1};
+  if (target)
+    *target = (tw_target){.name = standard ? "standard output" : path, .descriptor = -1, .gzip = options->gzip};
   if (!target || !tw_arena_defer(arena, abandon, target)) return tw_fail_memory(error), NULL;
-  struct stat old;
-  bool exists = !standard && stat(path, &old) == 0;
-  target->direct = standard || (exists && !S_ISREG(old.st_mode));
-  if (!target->direct) return open_beside(target, arena, exists ? &old : NULL, error) ? target : NULL;
-  fflush(stdout); /* what the script has printed comes first */
-  target->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_WRONLY | O_CLOEXEC);
-  return target->descriptor >= 0 || fail_to_write(target, error) ? target : NULL;
+  struct stat *old = &target->old_status;
+  bool exists = !standard && stat(path, old) == 0;
+  target->direct = standard || (exists && !S_ISREG(old->st_mode));
+  target->appends = options->append && !target->direct;
+  bool opened =
+      target->direct ? open_directly(target, standard, error) : open_beside(target, arena, exists ? old : NULL, error);
+  return opened && begin(target, arena, options, error) ? target : NULL;
 }
 
-bool tw_target_is_new(const tw_target *target) { return !target->continues; }
+bool tw_target_is_new(const tw_target *target) { return !target->old.opening.size; }
+tw_text tw_target_old_opening(const tw_target *target) { return target->old.opening; }
+
+tw_text tw_target_old_line_end(const tw_target *target) {
+  static const char both[2 + TW_SLACK] = "\r\n";
+  tw_text text = target->old.opening;
+  for (size_t at = 0; at < text.size && text.bytes[at] != '\n'; at++)
+    if (text.bytes[at] == '\r') return (tw_text){both, at + 1 < text.size && text.bytes[at + 1] == '\n' ? 2 : 1};
+  return (tw_text){both + 1, 1};
+}
+
+bool tw_target_can_hold(const tw_target *target, tw_arena *arena, tw_text text, tw_error *error) {
+  return !target->encoding || tw_encode(arena, target->encoding, &text, error);
+}
+
+bool tw_target_pack(const tw_target *target, tw_arena *arena, tw_text *bytes, tw_error *error) {
+  if (!bytes->size) return true;
+  if (target->encoding && !tw_encode(arena, target->encoding, bytes, error)) return false;
+  return !target->gzip || tw_gzip(arena, bytes) || tw_fail_memory(error);
+}
 
 bool tw_target_write(tw_target *target, tw_text bytes, tw_error *error) {
-  for (size_t done = 0; done < bytes.size;) {
-    ssize_t count = write(target->descriptor, bytes.bytes + done, bytes.size - done);
+  tw_arena_rewind(&target->scratch, (tw_arena_mark){0});
+  return tw_target_pack(target, &target->scratch, &bytes, error) && tw_target_put(target, bytes, error);
+}
+
+bool tw_target_put(tw_target *target, tw_text packed, tw_error *error) {
+  for (size_t done = 0; done < packed.size;) {
+    ssize_t count = write(target->descriptor, packed.bytes + done, packed.size - done);
     if (count < 0 && errno != EINTR) return fail_to_write(target, error);
     if (count > 0) done += (size_t)count;
   }
-  target->written += (off_t)bytes.size;
+  target->written += (off_t)packed.size;
   if (!target->direct && target->written - target->written_back >= WRITE_BACK_EVERY) {
     /* Lets the disk work while we do, so that little is left for the sync, which also reports any failure. */
     sync_file_range(target->descriptor, target->written_back, target->written - target->written_back,
@@ -109,8 +172,25 @@ bool tw_target_write(tw_target *target, tw_text bytes, tw_error *error) {
   return true;
 }
 
+/* Publishing over a file that someone else has added to since it was copied would lose their rows. */
+static bool check_old_file(const tw_target *target, tw_error *error) {
+  const struct stat *old = &target->old_status;
+  struct stat now = {0};
+  if (!target->appends) return true;
+  (void)stat(target->path, &now);
+  return (now.st_ino == old->st_ino && now.st_size == old->st_size && now.st_mtim.tv_sec == old->st_mtim.tv_sec &&
+          now.st_mtim.tv_nsec == old->st_mtim.tv_nsec) ||
+         tw_fail(error, "cannot append to %s: something else changed it during the run", target->name);
+}
+
 bool tw_target_sync(tw_target *target, tw_error *error) {
-  return target->direct || fsync(target->descriptor) == 0 || fail_to_write(target, error);
+  if (target->gzip && !target->written) { /* a file of no bytes is not a gzip file */
+    tw_text nothing = tw_text_of("");
+    if (!tw_gzip(&target->scratch, &nothing)) return tw_fail_memory(error);
+    if (!tw_target_put(target, nothing, error)) return false;
+  }
+  if (!target->direct && fsync(target->descriptor) != 0) return fail_to_write(target, error);
+  return check_old_file(target, error);
 }
 
 static bool link_as(const tw_target *target, const char *path) {
@@ -121,6 +201,7 @@ static bool link_as(const tw_target *target, const char *path) {
 
 bool tw_target_publish(tw_target *target, tw_error *error) {
   if (target->direct) return true;
+  if (!check_old_file(target, error)) return false;
   if (target->has_hidden_name || !link_as(target, target->path)) {
     target->has_hidden_name = target->has_hidden_name || link_as(target, target->hidden_path);
     if (!target->has_hidden_name || rename(target->hidden_path, target->path) != 0) return fail_to_write(target, error);

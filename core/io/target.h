@@ -2,7 +2,7 @@
  *
  * Call order: open, write, sync, publish. The target lives in an arena; if that is freed before it is published, the
  * old file stays as it was and nothing is left behind. Standard output ("-"), pipes and devices are written directly.
- * One thread at a time. */
+ * Appending copies the old file first, so it is as atomic as the rest. One thread at a time, except for `pack`. */
 #ifndef TW_TARGET_H
 #define TW_TARGET_H
 
@@ -14,7 +14,7 @@ typedef struct tw_target tw_target;
 TW_FFI_BEGIN
 typedef struct {
   const char *path;
-  const char *encoding; /* iconv's name for it; NULL for UTF-8 */
+  const char *encoding; /* ICU's name for it; NULL for UTF-8, or for what an old file's mark states */
   bool gzip, bom, append;
 } tw_target_options;
 TW_FFI_END
@@ -22,7 +22,17 @@ TW_FFI_END
 tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_error *error);
 /* Whether a header is due: false when appending to a file that holds some text. */
 bool tw_target_is_new(const tw_target *target);
+/* The first megabyte of the text that is being appended to, in UTF-8, and the line end that it uses, which has slack.
+ * They are empty and "\n" if the target is new. */
+tw_text tw_target_old_opening(const tw_target *target);
+tw_text tw_target_old_line_end(const tw_target *target);
+/* Packs and puts whole characters of UTF-8; or any bytes, if there is no encoding. */
 bool tw_target_write(tw_target *target, tw_text bytes, tw_error *error);
+/* The two halves of `write`. Packing encodes and compresses, into the arena, and any thread may do it at any time. */
+bool tw_target_pack(const tw_target *target, tw_arena *arena, tw_text *bytes, tw_error *error);
+bool tw_target_put(tw_target *target, tw_text packed, tw_error *error);
+/* Whether the encoding holds every character of the text; for finding the cell that made `pack` fail. */
+bool tw_target_can_hold(const tw_target *target, tw_arena *arena, tw_text text, tw_error *error);
 bool tw_target_sync(tw_target *target, tw_error *error);
 bool tw_target_publish(tw_target *target, tw_error *error);
 

@@ -1,4 +1,5 @@
 -- The options that all writers of text files share.
+local errors = require "tideway.errors"
 local plan = require "tideway.plan"
 
 local target = {}
@@ -15,15 +16,28 @@ target.OPTIONS = { encoding = "any", bom = "boolean", append = "boolean" }
 ---@field file? string for the node's `file`
 ---@field build fun(builder: tideway.Builder): table the fields of tw_target_options
 
----@param _step string
+---@param step string
 ---@param path string
 ---@param checked table<string, any> the call's options
 ---@return tideway.Target
-function target.declare(_step, path, checked)
+function target.declare(step, path, checked)
+  local encoding, implies_mark
+  if checked.encoding ~= nil then
+    encoding, implies_mark = require("tideway.encoding").name(step, checked.encoding)
+  end
+  if checked.bom and encoding and not encoding:find "^UTF%-" then
+    errors.raise("%s: bom needs a Unicode encoding, and %s has no byte-order mark", step, encoding)
+  end
   return {
     file = plan.file_of(path),
     build = function(builder)
-      return { path = builder:string(path), bom = checked.bom == true, append = checked.append == true }
+      return {
+        path = builder:string(path),
+        encoding = builder:string(encoding),
+        gzip = path:lower():find "%.gz$" ~= nil,
+        bom = checked.bom or checked.bom == nil and implies_mark == true,
+        append = checked.append == true,
+      }
     end,
   }
 end
