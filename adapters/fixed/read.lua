@@ -33,7 +33,10 @@ end
 ---@return { offset: integer, line: integer } start
 local function opening_records(input, name, fields, checked)
   local size, opening, problem, skip = FIRST_PEEK, ffi.new "tw_text", ffi.new "tw_error", checked.skip or 0
-  while size <= LONGEST_OPENING do
+  while true do
+    if size > LONGEST_OPENING then
+      errors.raise("read_fixed: no line ends in the first 64 MB of %s. If it has none, set line_end = false.", name)
+    end
     if not C.tw_input_peek(input, size, opening, problem) then
       errors.raise("read_fixed: %s", ffi.string(problem.reason))
     end
@@ -50,10 +53,6 @@ local function opening_records(input, name, fields, checked)
     if records[1] or is_all then return records, start end
     size = size * 4
   end
-  return errors.raise(
-    "read_fixed: no record ends in the first 64 MB of %s. If it has no line ends, set line_end = false.",
-    name
-  )
 end
 
 ---The header, if there is one, and what each field's values look like.
