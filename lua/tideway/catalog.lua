@@ -55,5 +55,6 @@ return {
     write_csv = "tideway.adapters.csv.write",
     write_fixed = "tideway.adapters.fixed.write",
     write_json = "tideway.adapters.json.write",
+    write_excel = "tideway.adapters.workbook.write",
   },
 }

@@ -98,14 +98,22 @@ function plan.source_name(rows)
   return node.name or node.origin or node.kind
 end
 
+---The waiting destination that writes this file.
+---@param file string?
+---@return tideway.Node?
+function plan.writer_of(file)
+  for _, node in ipairs(waiting) do
+    if file and node.file == file then return node end
+  end
+end
+
 ---Adds a destination, which waits for the next run.
 ---@param node tideway.Node
 ---@return tideway.Destination
 function plan.add_destination(node)
-  for _, other in ipairs(waiting) do
-    if node.file and other.file == node.file then
-      errors.raise("%s: %s is written already, by the destination at %s", node.kind, node.file, other.where or "?")
-    end
+  local other = plan.writer_of(node.file)
+  if other then
+    errors.raise("%s: %s is written already, by the destination at %s", node.kind, node.file, other.where or "?")
   end
   plan.add(node)
   waiting[#waiting + 1] = node

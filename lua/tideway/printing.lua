@@ -43,7 +43,7 @@ end
 ---@param schema tideway.Schema
 ---@param checked table
 ---@return table<integer, string> patterns by the column's place
-local function patterns_of(step, schema, checked)
+function printing.patterns(step, schema, checked)
   local patterns = {}
   local function add(phrase, example, name, pattern)
     if not pattern or pattern == "" then
@@ -73,7 +73,7 @@ end
 ---@param checked table the writer's options
 ---@return fun(builder: tideway.Builder): any printers makes an array with a tw_conversion to text for each column
 function printing.printers(step, schema, checked)
-  local patterns, handle = patterns_of(step, schema, checked), locale.handle(checked.locale, step)
+  local patterns, handle = printing.patterns(step, schema, checked), locale.handle(checked.locale, step)
   local function printer(builder, place)
     local fields = { from = schema[place].type, to = types.STRING, pattern = patterns[place], locale = handle }
     return builder:conversion(("%s: column %s"):format(step, errors.quote(schema[place].name)), fields)
