@@ -80,4 +80,11 @@ describe("tideway inspect", function()
       )
     end
   )
+
+  it("reads JSON by the file's ending", function()
+    folder:write("in.jsonl", '{"id":1,"a.b":"007","x=y":2.5}\n')
+    local shown = folder:shell("tideway inspect in.jsonl").stdout
+    support.contains(shown, "JSON Lines", '"id int"')
+    assert.equal("id,a.b,x=y\n1,007,2.5\n", folder:csv(('tw.read_json("in.jsonl", {\n%s})'):format(shown)))
+  end)
 end)
