@@ -65,6 +65,7 @@ function paging.follower(first_url, next_page)
     elseif seen[url] then
       errors.raise("read_json: after page %d, next_page repeats a page of %s", number, Input.name(url))
     end
+    ---@cast url string
     seen[url] = true
     return url
   end

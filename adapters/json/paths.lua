@@ -95,6 +95,7 @@ end
 ---@return table
 function paths.node(builder, step)
   if type(step) == "number" then return { index = step } end
+  ---@cast step string
   return { key = builder:text(step), is_plain = not step:find '[%c"\\]' }
 end
 

@@ -35,7 +35,7 @@ local function looks_like_lines(input, name)
     local stop = start and text:find("\n", start, true)
     local following = stop and text:match("%S", stop)
     if following then
-      local last = text:sub(start, stop):reverse():match "%S"
+      local last = text:sub(1, stop):reverse():match "%S"
       return last == "}" and not following:find "[],}]" or following == "{" and not last:find "[[,:]"
     end
     size = size * 4

@@ -14,6 +14,7 @@ local Stream = {}
 ---@field lines? boolean JSON Lines, and not an array; by default for .jsonl and .ndjson
 ---@field nested? boolean a name such as "address.city" makes an object
 
+---@type tideway.OptionKinds
 local OPTIONS = { lines = "boolean", nested = "boolean" }
 for name, kind in pairs(target.OPTIONS) do
   OPTIONS[name] = kind
