@@ -51,7 +51,7 @@ function encoding.name(step, given)
       errors.quote(tostring(given))
     )
   end
-  local own = ffi.string(found)
+  local own = ffi.string(found):match "^[^,]*" -- its variants would put a mark before each batch
   if own == "UTF-16" or own == "UTF-32" then return own .. "LE", true end
   return own:find "^UTF%-" and own or name, UNICODE[bare] ~= nil or page == 1200 or page == 1201
 end

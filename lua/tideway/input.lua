@@ -52,7 +52,7 @@ function Input.open(step, path, checked)
   input = C.tw_input_decode(C.tw_input_gunzip(input, problem), encoding ~= "UTF-8" and encoding or nil, problem)
   input = C.tw_input_drop_last(input, math.min(checked.skip_last or 0, 2 ^ 53), problem)
   if input == nil then errors.raise("%s: %s", step, ffi.string(problem.reason)) end
-  return ffi.gc(input, C.tw_input_close)
+  return ffi.gc(input --[[@as ffi.cdata*]], C.tw_input_close)
 end
 
 ---@param input any tw_input
