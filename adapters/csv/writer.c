@@ -60,14 +60,17 @@ TW_INLINE char *put_with_care(copier *copy, char *out, tw_text text, const tw_cs
   bool must_quote = options->quote_all || !text.size || tw_text_equal(text, options->null_word);
   if (!must_quote && copy_plain(copy, out, text, dialect) == text.size) return out + text.size;
   *out++ = dialect.quote;
-  for (;;) {
-    size_t plain = copy_plain(copy, out, text, dialect);
-    out += plain;
-    if (plain == text.size) break;
-    char special = *out++ = text.bytes[plain];
-    *out = special;
-    out += special == dialect.quote;
-    text = (tw_text){text.bytes + plain + 1, text.size - plain - 1};
+  const tw_csv_dialect quotes_only = {.delimiter = {dialect.quote}, .quote = dialect.quote};
+  for (size_t at = 0; at < text.size; at += STRIDE) {
+    size_t size = TW_MIN(text.size - at, STRIDE), done = 0;
+    uint64_t special = copy(out, text.bytes + at, quotes_only) & ((UINT64_C(1) << size) - 1);
+    for (; special; special &= special - 1) { /* each quote moves the rest of the stride on by one */
+      size_t found = (size_t)__builtin_ctzll(special);
+      out += found - done + (text.bytes[at + found] == dialect.quote);
+      done = found;
+      memcpy(out, text.bytes + at + found, STRIDE);
+    }
+    out += size - done;
   }
   *out = dialect.quote;
   return out + 1;

@@ -146,7 +146,7 @@ static bool cut_lines(const reader *self, tw_call *call, const tw_csv_block *blo
       cut(layout, line, true, fields, row);
     else
       cut(layout, line, false, fields, row);
-    if (TW_LIKELY(length == layout->total) || self->options.intake->ragged) continue;
+    if (TW_LIKELY(length == layout->total) || (length < layout->total && self->options.intake->ragged)) continue;
     if (!(length < layout->total ? judge_short_line : judge_long_line)(self, call, row, line, length)) return false;
   }
   call->tallies[TW_TALLY_BLANK] += rows->count - count;

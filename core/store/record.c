@@ -98,7 +98,11 @@ bool tw_records_pack(tw_arena *arena, const tw_schema *schema, const tw_batch *b
 
 const char **tw_records_list(tw_arena *arena, const tw_records *packed) {
   const char **records = TW_TAKE_ARRAY(arena, const char *, packed->count), *record = packed->bytes;
-  for (uint32_t i = 0; records && i < packed->count; i++, record += tw_record_size(record)) records[i] = record;
+  for (uint32_t i = 0; records && i < packed->count; i++, record += tw_record_size(record)) {
+    __builtin_prefetch(record + 2048);
+    __builtin_prefetch(record + 2048 + 64);
+    records[i] = record;
+  }
   return records;
 }
 

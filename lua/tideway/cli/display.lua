@@ -20,7 +20,9 @@ local COUNTS = {
 
 ---@param count number
 ---@return string
-local function with_commas(count) return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "")) end
+local function with_commas(count)
+  return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
+end
 
 ---@param text string
 ---@return integer
@@ -76,7 +78,9 @@ function display.closing_table(report)
     for _, note in ipairs(step.notes or {}) do
       notes[#notes + 1] = ("%s: %s\n"):format(step.name, note)
     end
-    if step.nulled > 0 then notes[#notes + 1] = ("%s: rows kept with a NULL: %d\n"):format(step.name, step.nulled) end
+    if (step.nulled or 0) > 0 then
+      notes[#notes + 1] = ("%s: rows kept with a NULL: %d\n"):format(step.name, step.nulled)
+    end
   end
   return align(rows) .. table.concat(notes) .. ("Done in %.2f s\n"):format(report.seconds)
 end
@@ -85,7 +89,9 @@ end
 ---@return { progress: function?, finished: function }
 function display.watcher()
   local on_terminal = ffi.C.isatty(STANDARD_ERROR) == 1 and os.getenv "TERM" ~= "dumb"
-  local function draw(progress) io.stderr:write(ERASE_LINE .. WRAP_OFF .. display.progress_line(progress) .. WRAP_ON) end
+  local function draw(progress)
+    io.stderr:write(ERASE_LINE .. WRAP_OFF .. display.progress_line(progress) .. WRAP_ON)
+  end
   return {
     progress = on_terminal and draw or nil,
     finished = function(report)

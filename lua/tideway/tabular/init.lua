@@ -104,7 +104,7 @@ local function stack(raw, opened)
     used[places[f]] = true
     raw[places[f]] = raw[places[f]] or { name = name, type = types.STRING }
     local looks = opened.looks and opened.looks[f]
-    if looks ~= C.TW_LOOKS_LIKE_TEXT then raw[places[f]].looks = raw[places[f]].looks or looks end
+    if (raw[places[f]].looks or C.TW_LOOKS_LIKE_TEXT) == C.TW_LOOKS_LIKE_TEXT then raw[places[f]].looks = looks end
   end
   return places
 end

@@ -27,9 +27,10 @@ describe("fixed-width files", function()
     refused("001Al       1\n002Bo    12\n", nil, "line 2", "Qty", "too short: 11 characters, not 13")
     refused("001Al  \n", nil, "too short")
     refused("001Al       1x\n", nil, "too long", "the surplus is: x")
+    refused("001Al       1x\n", STOCK .. ", ragged = true", "the surplus is: x")
     assert.equal(
       "Code,Name,Qty\n002,Bo,12\n001,Al,1\n",
-      read("002Bo    12\n001Al       1x\n", STOCK .. ", ragged = true")
+      read("002Bo    12\n001Al       1\n", STOCK .. ", ragged = true")
     )
   end)
 
