@@ -56,6 +56,7 @@ typedef struct {
   const tw_excel_sheet *sheets; /* the worksheets in the order of their tabs; chart sheets and macros are left out */
   uint32_t sheet_count;
   bool counts_from_1904;
+  uint64_t stamp; /* of the file as it was opened; no concern of the format */
 } tw_workbook;
 TW_FFI_END
 

@@ -9,6 +9,7 @@ return {
     eval = "tideway.eval",
     knowledge_base = "tideway.knowledge",
     read_csv = "tideway.adapters.csv.read",
+    read_excel = "tideway.adapters.excel.read",
     read_fixed = "tideway.adapters.fixed.read",
     read_json = "tideway.adapters.json.read",
     records = "tideway.adapters.csv.records",
