@@ -50,19 +50,16 @@ describe("write_excel", function()
   it(
     "keeps text as text",
     function()
-      assert.same(
-        {
-          "'=1+1",
-          "'007",
-          "'_x005F_x0041_",
-          "'a_x0001_&#13;\n",
-          "'&lt;&amp;&gt;",
-          "'_x005F_x0041_x0002_",
-          "'_xFFFF_é",
-          "'",
-        },
-        cells("string", { "=1+1", "007", "_x0041_", "a\1\r\n", "<&>", "_x0041\2", "\239\191\191é", "" })
-      )
+      assert.same({
+        "'=1+1",
+        "'007",
+        "'_x005F_x0041_",
+        "'a_x0001_&#13;\n",
+        "'&lt;&amp;&gt;",
+        "'_x005F_x0041_x0002_",
+        "'_xFFFF_é",
+        "'",
+      }, cells("string", { "=1+1", "007", "_x0041_", "a\1\r\n", "<&>", "_x0041\2", "\239\191\191é", "" }))
     end
   )
 
@@ -88,6 +85,19 @@ describe("write_excel", function()
     assert.same({ "43221.5", "'" .. moments[2] }, cells("timestamp", moments))
     assert.same({ "43221.5", "43221.5" }, cells("timestamp", moments, '{ formats = "A g" }'))
     support.contains(cells("timestamptz", { "2018-05-01 12:00:00+02:00" })[1], "'2018-05-01", "+02:00")
+  end)
+
+  it("gives read_excel the same rows back", function()
+    local columns = '{ "Id bigint", "Price decimal(9,2)", "Day date", "At timestamp", "Time time", "Ok bool" }'
+    local rows = "Text,Id,Price,Day,At,Time,Ok\n"
+      .. "=1+1,1234567890123456789,0.30,2018-05-01,2018-05-01 13:30:00.125,23:59:59,true\n"
+      .. "_x0041_\1<é>,-5,,1753-01-01,9999-12-31 23:59:59,00:00:00,false\n"
+    folder:write("in.csv", rows)
+    folder:succeeds(job(columns))
+    assert.equal(
+      folder:csv(('tw.read_csv("in.csv", { columns = %s })'):format(columns)),
+      folder:csv(('tw.read_excel("out.xlsx", { columns = %s })'):format(columns))
+    )
   end)
 
   it("turns patterns into Excel's formats", function()
@@ -149,7 +159,9 @@ describe("write_excel", function()
   it("names columns up to XFD, and refuses more", function()
     local function wide(count)
       local names = {}
-      for i = 1, count - 1 do names[i] = "c" .. i end
+      for i = 1, count - 1 do
+        names[i] = "c" .. i
+      end
       folder:write("in.csv", (table.concat(names, ",") .. "\n"):rep(2))
       return 'tw.read_csv("in.csv"):derive("Last = 1"):write_excel "out.xlsx"; tw.run()'
     end
