@@ -38,7 +38,8 @@ end
 ---@param column table
 ---@return string
 function summary.distinct(column)
-  return (column.distinct_is_estimate and "~" or "") .. optional(readable.count, column.distinct)
+  local count = (column.distinct_is_estimate and "~" or "") .. optional(readable.count, column.distinct)
+  return column.unique and count .. " (unique)" or count
 end
 
 ---@param column table

@@ -38,6 +38,13 @@ Column  Type  Nulls  Distinct  Min  Max  Mean  Length  Commonest  Pattern
     )
   end)
 
+  it(
+    "marks a column that could be a key",
+    function()
+      support.contains(render.table { columns = { { name = "Id", distinct = 3, unique = true } } }, "3 (unique)")
+    end
+  )
+
   it("cannot steer a terminal", function()
     local text = render.table(profile_with "\27[2J\u{9B}\u{202E}\r")
     support.contains(text, [[\x1B[2J\u{9B}\u{202E}\r]])
