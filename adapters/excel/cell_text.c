@@ -34,7 +34,7 @@ static char *print_rounded(char *out, double number) {
   return is_plain ? out : out + sprintf(out, "e%+d", power);
 }
 
-/* A whole number that a double holds exactly keeps its sixteenth digit: no rounding put it there, and it may be an id. */
+/* A whole number that a double holds exactly keeps its sixteenth digit, since it may be an id. */
 static char *print_number(char *out, double number) {
   double size = fabs(number);
   if (size < 0x1p53 && number == trunc(number))

@@ -69,7 +69,9 @@ end
 ---@return tideway.Stream
 function tw.read_excel(path, given)
   options.value("read_excel: the file", "path", path)
-  if path == "-" or path:find "^%a+://" then errors.raise "read_excel: a workbook must be a file, not a pipe or a URL" end
+  if path == "-" or path:find "^%a+://" then
+    errors.raise "read_excel: a workbook must be a file, not a pipe or a URL"
+  end
   local checked = options.check("read_excel", OPTIONS, given)
   if checked.sheet ~= nil and type(checked.sheet) ~= "string" then
     options.value("read_excel: sheet, if it is not a name,", "positive", checked.sheet)

@@ -78,12 +78,13 @@ static bool fault_cell(const tw_excel_reading *options, tw_call *call, uint32_t 
   if (!text.bytes) return false;
   const char *name = column_letters(letters, cell->column);
   const char *reason = /* the side output has no column for a surplus, so the reason keeps it */
-      is_outside ? tw_arena_format(call->work.arena,
-                                   "cell %s%u is outside the table's columns (range chooses what is read); it holds: %.*s",
-                                   name, cell->row, (int)text.size, text.bytes)
-                 : tw_arena_format(call->work.arena,
-                                   "the formula in %s%u has no stored result; open the workbook in Excel and save it",
-                                   name, cell->row);
+      is_outside
+          ? tw_arena_format(call->work.arena,
+                            "cell %s%u is outside the table's columns (range chooses what is read); it holds: %.*s",
+                            name, cell->row, (int)text.size, text.bytes)
+          : tw_arena_format(call->work.arena,
+                            "the formula in %s%u has no stored result; open the workbook in Excel and save it", name,
+                            cell->row);
   call->work.column = tw_intake_name(options->intake, call->step, field);
   return reason && tw_work_fault(&call->work, row, reason, (tw_text){0});
 }

@@ -72,7 +72,8 @@ static bool conclude(const surveyor *self, tw_excel_survey *survey) {
   if (self->row_count > survey->skip_last) last = *row_in_ring(self, self->row_count - 1 - survey->skip_last);
   if (survey->skip_last) survey->area.last_row = last.row;
   survey->width = last.width;
-  survey->samples = (void *)tw_arena_copy(self->arena, self->samples.size ? self->samples.bytes : "", self->samples.size);
+  survey->samples =
+      (void *)tw_arena_copy(self->arena, self->samples.size ? self->samples.bytes : "", self->samples.size);
   survey->sample_count = (uint32_t)(self->samples.size / sizeof(tw_excel_sample));
   if (!survey->samples) return false;
   while (survey->sample_count && survey->samples[survey->sample_count - 1].row > last.row) survey->sample_count--;

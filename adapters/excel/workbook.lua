@@ -38,6 +38,7 @@ function Workbook.borrow(path)
     C.tw_arena_free(arena)
     errors.raise("read_excel: %s: %s", path, ffi.string(problem.reason))
   end
+  ---@cast book -nil
   local sheets = {}
   for i = 1, book.sheet_count do
     sheets[i] = { name = ffi.string(book.sheets[i - 1].name), hidden = book.sheets[i - 1].is_hidden }

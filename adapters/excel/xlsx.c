@@ -101,6 +101,8 @@ static bool place(tw_workbook *book, tw_excel_piece *piece, tw_error *error) {
   for (uint32_t i = 0; i < piece->count; i++) {
     uint32_t row = own->cells[i].row;
     if (row < self->cell_row + !i) return tw_fail(error, TW_DAMAGED "row %u comes after row %u", row, self->cell_row);
+    if (i && row == self->cell_row && own->cells[i].column <= own->cells[i - 1].column)
+      return tw_fail(error, TW_DAMAGED "row %u is given twice", row);
     self->cell_row = row;
   }
   self->has_ended |= own->ends_data;

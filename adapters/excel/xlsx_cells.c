@@ -165,11 +165,21 @@ static bool put_in_order(const tw_excel_cell *first, tw_excel_cell *late) {
   return late == first || late[-1].column != cell.column;
 }
 
+/* A row that does not state its number may leave that to its first cell. */
+static tw_text number_of_row(tw_markup ahead, const tw_tag *row) {
+  tw_text number = tw_tag_attribute(row, "r");
+  tw_tag cell;
+  if (number.size || !tw_markup_next_within(&ahead, row, &cell)) return number;
+  number = tw_tag_attribute(&cell, "r");
+  while (number.size && !is_digit(number.bytes[0])) number = (tw_text){number.bytes + 1, number.size - 1};
+  return number;
+}
+
 /* Returns what is wrong with the row, if anything is. */
 static const char *scan_row(const tw_xlsx *self, tw_excel_piece *piece, const tw_tag *row) {
   tw_xlsx_piece *own = piece->state;
   tw_excel_cell *first = own->cells + piece->count, *cell = first;
-  tw_text number = tw_tag_attribute(row, "r");
+  tw_text number = number_of_row(own->markup, row);
   own->row++;
   own->is_placed |= number.size > 0;
   if (number.size && (!parse_whole(number, &own->row) || !own->row || own->row > LAST_ROW))
