@@ -1,0 +1,242 @@
+-- The plan's side of the loader (loader.h), on which every destination in a database is built.
+--
+--   local node = loader.node(stream, db, {
+--     kind = "write_table",
+--     name = "Sales",                              -- the table as the script names it, if there is one
+--     prepare = function(load) return aim end,     -- when it is the node's turn, before its first row
+--     conclude = function(load) end,               -- optional: after its last row, to apply a staging table
+--     report = function(step, entry) end,          -- optional
+--   })
+--   return plan.add_destination(node)
+--
+-- `prepare` makes what tables it needs, and says where the rows go: see tideway.Aim. The Load has the means to stage
+-- rows, to refuse staged rows by their ordinals, and to apply the rest as sets.
+local ffi = require "ffi"
+local C = require "tideway.c"
+local errors = require "tideway.errors"
+local names = require "tideway.names"
+local plan = require "tideway.plan"
+local types = require "tideway.types"
+
+local loader = {}
+
+---@class tideway.LoadedColumn
+---@field place integer in the stream
+---@field name string in the table
+---@field type tideway.Type what its values are converted to
+---@field sql_type? string for a staging table
+---@field not_null? boolean
+
+---@class tideway.Aim
+---@field columns tideway.LoadedColumn[]
+---@field direct? string the quoted table that takes the rows
+---@field staged? boolean rows go to `load.staging`: all of them, or with `direct`, the rest once many were refused
+---@field statement? string instead of either: SQL to execute for each row
+
+---@class tideway.Load one run of a loader
+---@field db any
+---@field step any
+---@field builder tideway.Builder
+---@field is_strict boolean nobody reads `.errors`, so the first refusal fails the run
+---@field staging string the quoted staging table: the aim's columns, and `ordinal`
+---@field ordinal string the quoted column that numbers the rows in input order, from 0
+---@field drop? string
+---@field refused? boolean
+local Load = {}
+Load.__index = Load
+
+local ORDINALS_PER_DELETE = 1000 -- Oracle's limit for a list
+local staging_tables = 0
+
+---Pairs each of the stream's columns with the table's column of that name.
+---@param kind string
+---@param schema tideway.Schema
+---@param described table what db:describe gives
+---@return tideway.LoadedColumn[]
+function loader.columns(kind, schema, described)
+  local columns = {}
+  for place, column in ipairs(schema) do
+    local found = described.columns[names.find(described.columns, column.name, kind, "the table " .. described.name)]
+    columns[place] =
+      { place = place, name = found.name, type = found.type, sql_type = found.sql_type, not_null = found.not_null }
+  end
+  return columns
+end
+
+---The fields of a tw_typing. Raises if a column could never become the table's type.
+---@param kind string
+---@param schema tideway.Schema
+---@param columns tideway.LoadedColumn[]
+---@param builder tideway.Builder
+---@return table
+function loader.typing(kind, schema, columns, builder)
+  local typed = builder:array("tw_typed_column", columns, function(column)
+    local from = schema[column.place]
+    local fields = { from = from.type, to = column.type, not_null = column.not_null or false }
+    local has_work = column.not_null or not types.equal(from.type, column.type)
+    return { column.place - 1, has_work and builder:conversion(kind .. ": column " .. from.name, fields) or nil }
+  end)
+  return { columns = typed, count = #columns }
+end
+
+local function table_of(load, name, columns)
+  local builder, quote = load.builder, load.db.dialect.quote
+  return {
+    name = builder:string(name),
+    columns = builder:array("const char *", columns, function(column) return builder:string(quote(column.name)) end),
+    types = builder:array("tw_type", columns, function(column) return column.type end),
+    count = #columns,
+  }
+end
+
+local function make_staging(load, columns)
+  local dialect, definitions, ordinal = load.db.dialect, {}, "tw_ordinal"
+  while names.search(columns, ordinal) do
+    ordinal = ordinal .. "0"
+  end
+  columns = names.copy(columns)
+  columns[#columns + 1] =
+    { name = ordinal, type = types.BIGINT, sql_type = dialect.type_name(types.BIGINT, true) .. " NOT NULL PRIMARY KEY" }
+  for i, column in ipairs(columns) do
+    definitions[i] = dialect.quote(column.name) .. " " .. (column.sql_type or dialect.type_name(column.type))
+  end
+  staging_tables = staging_tables + 1
+  local create, name, drop = dialect.temporary("tw_staging_" .. staging_tables, definitions)
+  load.db:exec(create)
+  load.staging, load.ordinal, load.drop = name, dialect.quote(ordinal), drop
+  return table_of(load, name, columns)
+end
+
+local function take_aim(load, kind, schema, aim)
+  local builder, savepoint, direct = load.builder, load.db:savepoint(), aim.statement or aim.direct
+  local fields = {
+    db = load.db.handle,
+    set_savepoint = builder:string(savepoint.set),
+    undo_savepoint = builder:string(savepoint.undo),
+    release_savepoint = builder:string(savepoint.release or nil),
+    typing = loader.typing(kind, schema, aim.columns, builder),
+    direct = direct and table_of(load, direct, aim.columns),
+    staging = aim.staged and make_staging(load, aim.columns) or nil,
+    is_statement = aim.statement ~= nil,
+  }
+  C.tw_loader_aim(load.step, builder:struct("tw_load_plan", fields))
+end
+
+---How many rows went to the staging table.
+---@return integer
+function Load:staged()
+  return tonumber(self.step.tallies[C.TW_TALLY_STAGED]) --[[@as integer]]
+end
+
+---Sends a staged row to `.errors`. It stays in the staging table.
+---@param ordinal integer
+---@param column string?
+---@param reason string
+function Load:refuse(ordinal, column, reason)
+  self.builder.need(C.tw_loader_refuse(self.step, ordinal, column, reason))
+  self.refused = true
+end
+
+---Sends staged rows to `.errors`, and takes them out of the staging table.
+---@param query string gives their ordinals, as its only column
+---@param column string?
+---@param reason string
+function Load:refuse_all(query, column, reason)
+  local ordinals = {}
+  for i, row in ipairs(self.db:rows(query)) do
+    local ordinal = tonumber(tostring((select(2, next(row))))) --[[@as integer]]
+    self:refuse(ordinal, column, reason)
+    ordinals[i] = ("%d"):format(ordinal)
+  end
+  for first = 1, #ordinals, ORDINALS_PER_DELETE do
+    local list = table.concat(ordinals, ",", first, math.min(#ordinals, first + ORDINALS_PER_DELETE - 1))
+    self.db:exec(("DELETE FROM %s WHERE %s IN (%s)"):format(self.staging, self.ordinal, list))
+  end
+end
+
+-- Runs all of the statements or none. Gives the rows that each changed, or nil and the reason.
+local function attempt(db, statements)
+  local savepoint, counts, reason = db:savepoint(), {}, nil
+  db:exec(savepoint.set)
+  for i, sql in ipairs(statements) do
+    local outcome, result = db:try(sql)
+    if outcome == C.TW_DB_FAILED then errors.raise("%s: %s", db.name, result) end
+    if outcome == C.TW_DB_REFUSED then
+      reason = result
+      db:exec(savepoint.undo)
+      break
+    end
+    counts[i] = tonumber(result)
+  end
+  if savepoint.release then db:exec(savepoint.release) end
+  return not reason and counts or nil, reason
+end
+
+---Applies the staging table as a set. If the database refuses, it is applied by halves, down to the rows at fault.
+---@param statements fun(range: string): string[] SQL for the rows of the staging table, called s, that meet `range`
+---@return integer[] changed by statement; absent if there were none
+function Load:apply(statements)
+  local totals, rows = {}, tonumber(C.tw_loader_rows(self.step))
+  local function apply(first, last)
+    if C.tw_interrupt_pending() ~= 0 then errors.raise "interrupted; nothing is published" end
+    local is_all = first == 0 and last == rows - 1 -- a range would mislead a planner that has no statistics
+    local range = is_all and "1 = 1" or ("s.%s BETWEEN %d AND %d"):format(self.ordinal, first, last)
+    local counts, reason = attempt(self.db, statements(range))
+    if counts then
+      for i, count in ipairs(counts) do
+        totals[i] = (totals[i] or 0) + count
+      end
+    elseif first == last then
+      self:refuse(first, nil, reason --[[@as string]])
+    else
+      local middle = math.floor((first + last) / 2)
+      apply(first, middle)
+      if not (self.is_strict and self.refused) then apply(middle + 1, last) end
+    end
+  end
+  if self:staged() > 0 and not (self.is_strict and self.refused) then apply(0, rows - 1) end
+  return totals
+end
+
+---@class tideway.LoaderHooks
+---@field kind string
+---@field name? string
+---@field reads? tideway.Column[] all of the stream's by default
+---@field prepare fun(load: tideway.Load): tideway.Aim
+---@field conclude? fun(load: tideway.Load)
+---@field report? fun(step: any, entry: table)
+
+---@param stream tideway.Stream
+---@param db any a connection
+---@param hooks tideway.LoaderHooks
+---@return tideway.Node
+function loader.node(stream, db, hooks)
+  local load
+  return {
+    kind = hooks.kind,
+    inputs = { stream },
+    sides = { plan.errors_of(stream.schema) },
+    reads = hooks.reads or stream.schema,
+    produces = true,
+    feeds = function() return false end,
+    database = db,
+    table = hooks.name,
+    report = hooks.report,
+    build = function(step, builder)
+      local is_strict = step.outputs[C.TW_SIDE].fate == C.TW_FATAL
+      load = setmetatable({ db = db, step = step, builder = builder, is_strict = is_strict }, Load)
+      db:join(builder)
+      return C.tw_loader_init(step, builder.error)
+    end,
+    prepare = function() take_aim(load, hooks.kind, stream.schema, hooks.prepare(load)) end,
+    conclude = function(builder)
+      if hooks.conclude then hooks.conclude(load) end
+      if load.drop then db:exec(load.drop) end
+      if not C.tw_loader_conclude(load.step, builder.error) then
+        errors.raise("%s: %s", hooks.kind, ffi.string(builder.error.reason))
+      end
+    end,
+  }
+end
+
+return loader
