@@ -139,7 +139,7 @@ bool tw_postgres_split(const tw_db_shape *shape, tw_db_piece piece, tw_work *wor
       const char *stop = next_stop(at);
       *text = (tw_text){at, (size_t)(stop - at)};
       if (at[0] == '\\' && at[1] == 'N') {
-        if (!column->nulls && !tw_vector_own_nulls(work, column, column)) return false;
+        if (!column->nulls && !tw_vector_own_nulls(work, column, NULL)) return false;
         column->nulls[row] = 1;
         stop += 2;
       } else if (*stop == '\\') {
