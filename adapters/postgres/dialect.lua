@@ -86,7 +86,8 @@ local KEYS = [[
 -- A key that refers to a partitioned table has a copy for each partition, which is left out.
 local PARENTS = [[
   SELECT c.oid AS id, confrelid::regclass::text AS parent, own.attname AS name, other.attname AS key
-  FROM pg_constraint c, unnest(conkey, confkey) WITH ORDINALITY part (own, other, place), pg_attribute own, pg_attribute other
+  FROM pg_constraint c, unnest(conkey, confkey) WITH ORDINALITY part (own, other, place),
+    pg_attribute own, pg_attribute other
   WHERE conrelid = ?::oid AND contype = 'f'
     AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = c.conparentid AND whole.conrelid = c.conrelid)
     AND (own.attrelid, own.attnum, other.attrelid, other.attnum) = (conrelid, part.own, confrelid, part.other)
