@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "adapters/mysql/session.h"
-#include "core/base/utf8.h"
 #include "core/value/digits.h"
 #include "core/value/print.h"
 
@@ -90,13 +89,10 @@ static bool read_shape(MYSQL_STMT *prepared, tw_arena *arena, tw_db_shape *shape
 bool tw_mysql_describe(tw_db *db, const tw_db_statement *query, tw_arena *arena, tw_db_shape *shape, tw_error *error) {
   MYSQL_STMT *prepared = tw_mysql_prepare((tw_mysql *)db, query, error);
   if (!prepared) return false;
-  bool fine = read_shape(prepared, arena, shape, NULL, error), known = mysql_stmt_field_count(prepared);
+  bool fine = mysql_stmt_field_count(prepared)
+                  ? read_shape(prepared, arena, shape, NULL, error)
+                  : tw_fail(error, "MySQL names no columns for this SQL; write a SELECT, or use db:query for a CALL");
   mysql_stmt_close(prepared);
-  if (!fine || known) return fine;
-  /* A procedure's columns show only when it runs. */
-  if (strncasecmp(query->sql + strspn(query->sql, " \t\r\n"), "CALL", 4) != 0) return true;
-  fine = tw_mysql_open(db, query, arena, shape, error);
-  tw_mysql_finish(db);
   return fine;
 }
 
@@ -183,7 +179,7 @@ bool tw_mysql_fetch(tw_db *db, tw_arena *arena, size_t size, tw_db_piece *piece,
     int status = mysql_stmt_fetch(query->prepared);
     if (status && status != MYSQL_DATA_TRUNCATED) {
       query->ended = true;
-      if (status != MYSQL_NO_DATA) return tw_fail(error, "%s", mysql_stmt_error(query->prepared));
+      if (status != MYSQL_NO_DATA) return tw_mysql_statement_failure(query->prepared, error), false;
       if (tw_mysql_drain(query->prepared, error) != TW_DB_DONE) return false;
       break;
     }
@@ -260,8 +256,7 @@ static char *spell(char *out, cell_form form, tw_text cell) {
 static bool put_cell(tw_work *work, cell_form form, tw_text cell, tw_vector *texts, uint32_t row) {
   if (form == TEXT) {
     texts->texts[row] = cell;
-    return tw_utf8_valid_size(cell.bytes, cell.size) == cell.size ||
-           tw_work_fail_row(work, texts, row, "not valid UTF-8", (tw_text){0});
+    return true;
   }
   char *out = tw_arena_take(work->arena, TW_PRINT_ROOM + (form == BYTES ? 2 * cell.size : 0));
   if (!out) return false;
@@ -289,7 +284,6 @@ bool tw_mysql_split(const tw_db_shape *shape, tw_db_piece piece, tw_work *work, 
         continue;
       }
       in += cell.size;
-      work->column = shape->columns[i].name;
       if (!put_cell(work, forms[i], cell, texts, row)) return false;
     }
   return true;

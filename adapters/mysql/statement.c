@@ -29,6 +29,8 @@ tw_db_outcome tw_mysql_failure(MYSQL *client, tw_error *error) {
 }
 
 tw_db_outcome tw_mysql_statement_failure(MYSQL_STMT *prepared, tw_error *error) {
+  /* An error in the midst of a result is recorded only on the connection. */
+  if (!mysql_stmt_errno(prepared) && prepared->mysql) return tw_mysql_failure(prepared->mysql, error);
   return judge(mysql_stmt_errno(prepared), mysql_stmt_sqlstate(prepared), mysql_stmt_error(prepared), error);
 }
 
