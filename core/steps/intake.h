@@ -22,12 +22,12 @@ typedef struct {
 } tw_intake;
 
 enum { TW_TALLY_BLANK = 1 }; /* the tally of empty records, which a reader skips */
-TW_FFI_END
 
 typedef struct {
   tw_vector texts;
   const uint8_t *marks; /* by row: TW_CELL_...; absent if all are plain */
 } tw_field;
+TW_FFI_END
 
 /* The name of a field's column; NULL for a surplus field. */
 const char *tw_intake_name(const tw_intake *intake, const tw_step *step, uint32_t field);

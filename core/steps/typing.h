@@ -20,7 +20,6 @@ typedef struct {
 
 /* The convert step. */
 bool tw_convert_init(tw_step *step, const tw_typing *typing, tw_error *error);
-TW_FFI_END
 
 /* What a reader knows about a cell beyond its text. */
 enum {
@@ -29,6 +28,7 @@ enum {
                   */
   TW_CELL_QUOTED, /* it is text even if it spells a word for NULL */
 };
+TW_FFI_END
 
 /* Sends the rows of `raw` to the call's main output, typed, or to its side output as they are. Rows that have a fault
  * already go to the side output whatever on_error says. `marks` is by column and row; it, or any column's, may be

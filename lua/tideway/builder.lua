@@ -7,6 +7,7 @@ local errors = require "tideway.errors"
 ---@class tideway.Builder
 ---@field arena any tw_arena
 ---@field run? any tw_run
+---@field transactions table<any, any> a run's, in a list, and true by database
 ---@field error any tw_error, for the C calls to fill in
 ---@field origins { name: string, unit: string }[] what the positions of rows refer to
 ---@field started any the moment that GETDATE gives, in UTC ticks
@@ -36,7 +37,7 @@ end
 ---@return tideway.Builder
 function Builder.for_run(run)
   local self = Builder.new(run.arena)
-  self.run = run
+  self.run, self.transactions = run, {}
   return self
 end
 

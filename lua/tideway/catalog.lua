@@ -6,6 +6,8 @@ return {
     calendar = "tideway.steps.calendar",
     date = "tideway.value.moment",
     decimal = "tideway.value.decimal",
+    connect = "tideway.adapters.database.connection",
+    read_sql = "tideway.adapters.database.read",
     eval = "tideway.eval",
     knowledge_base = "tideway.knowledge",
     read_csv = "tideway.adapters.csv.read",

@@ -58,6 +58,14 @@ function errors.traceback()
   return #lines > 0 and "\nstack traceback:" .. table.concat(lines) or ""
 end
 
+---For xpcall: adds the traceback to a plain Lua error, once.
+---@param problem any
+---@return any
+function errors.with_traceback(problem)
+  if type(problem) ~= "string" or problem:find("\nstack traceback:", 1, true) then return problem end
+  return problem .. errors.traceback()
+end
+
 ---@type string?
 local pinned
 

@@ -37,6 +37,11 @@ local plan = {}
 ---@field take_turn? fun(call: any, driver: tideway.Driver): any takes a turn; may return a later call to end
 ---@field next_part? fun(): boolean? for a source of several files: starts the next; nil if there is none
 ---@field opened? tideway.Opened such a source's first file, as it was declared
+---@field database? tideway.Database that it writes to, after the earlier nodes that do
+---@field table? string
+---@field read_first? fun(): tideway.Database? for a source: the database whose writers must wait for it in this run
+---@field prepare? fun(builder: tideway.Builder) called before its first row
+---@field conclude? fun(builder: tideway.Builder) called when its inputs have ended
 ---@field open? fun() called before any rows move
 ---@field close? fun(ok: boolean) called once after `open`: before anything is published, or when the run has failed
 ---@field report? fun(step: any, entry: tideway.StepReport) adds to its entry in the report
@@ -121,10 +126,21 @@ function plan.add_destination(node)
 end
 
 ---@return tideway.Node[]
+function plan.waiting() return waiting end
+
+---@return tideway.Node[]
 function plan.take_waiting()
   local taken = waiting
   waiting = {}
   return taken
+end
+
+---Raises if destinations were declared and never run.
+function plan.assert_nothing_waiting()
+  local node = plan.take_waiting()[1]
+  if node then
+    errors.throw { where = node.where, message = node.kind .. ": this destination never ran. Call tw.run() after it." }
+  end
 end
 
 ---The `.errors` side output of a step whose rows come with these columns.

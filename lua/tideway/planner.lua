@@ -26,6 +26,8 @@ local planner = {}
 ---@field ended integer how many of its inputs have
 ---@field after_rejects? boolean it takes rows from tw.rejects
 ---@field only_rejects? boolean and from nothing else
+---@field waits_for? tideway.Vertex[] those that must have finished before it gets a row
+---@field prepared? boolean
 ---@field finished? boolean
 ---@field name? string
 ---@field step? any
@@ -76,7 +78,7 @@ local function gather(destinations)
 end
 
 local function inherit_from_rejects(vertex)
-  vertex.only_rejects = vertex.inputs[1] ~= nil
+  vertex.only_rejects = vertex.inputs[1] ~= nil and not vertex.node.database
   for _, edge in ipairs(vertex.inputs) do
     vertex.after_rejects = vertex.after_rejects or edge.from.after_rejects
     vertex.only_rejects = vertex.only_rejects and edge.from.only_rejects
@@ -96,6 +98,32 @@ local function find_rejects(vertices)
     end
   end
   return rejects
+end
+
+-- A database has one connection for writing. Its writers have it in turn, after the sources that need it.
+local function queue_for_databases(vertices)
+  local users = {}
+  local function queue(vertex, db)
+    users[db] = users[db] or {}
+    vertex.waits_for = vertex.inputs[1] and names.copy(users[db])
+    table.insert(users[db], vertex)
+  end
+  for _, vertex in ipairs(vertices) do
+    local db = vertex.node.read_first and vertex.node.read_first()
+    if db then queue(vertex, db) end
+  end
+  for _, late in ipairs { false, true } do -- the rejects are known last
+    for _, vertex in ipairs(vertices) do
+      if vertex.node.database and (vertex.after_rejects == true) == late then queue(vertex, vertex.node.database) end
+    end
+  end
+end
+
+local function is_due(edge)
+  for _, earlier in ipairs(edge.to.waits_for or {}) do
+    if not earlier.finished then return false end
+  end
+  return edge.input == edge.to.ended + 1
 end
 
 local function fate_of(vertex, output, rejects)
@@ -144,7 +172,7 @@ local function trace(source)
     local here, feeds = #routes, input and vertex.node.feeds
     for k, readers in ipairs(vertex.readers) do
       for _, edge in ipairs((not feeds or feeds(input, k)) and readers or {}) do
-        if edge.input == edge.to.ended + 1 then
+        if is_due(edge) then
           visit(edge.to, edge.input, here, k)
         else
           early[#early + 1] = edge
@@ -190,7 +218,7 @@ local function choose(vertices, rejects)
     if vertex.node.produces and not vertex.finished and vertex.ended == #vertex.inputs and vertex ~= rejects then
       local _, early = trace(vertex)
       if not early[1] then return vertex end
-      first = first or vertex
+      first = first or vertex.node.kind ~= "spool" and vertex or nil
     end
   end
   return first or rejects and not rejects.finished and rejects or nil
@@ -202,6 +230,7 @@ function planner.program(destinations)
   local vertices, actions = gather(destinations), {}
   local rejects = find_rejects(vertices)
   prune(vertices, rejects)
+  queue_for_databases(vertices)
   for source in function() return choose(vertices, rejects) end do
     for _, edge in ipairs(select(2, trace(source))) do
       insert_spool(vertices, edge)

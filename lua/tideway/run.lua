@@ -2,6 +2,7 @@
 local Builder = require "tideway.builder"
 local C = require "tideway.c"
 local Driver = require "tideway.driver"
+local commit = require "tideway.commit"
 local errors = require "tideway.errors"
 local failure = require "tideway.failure"
 local plan = require "tideway.plan"
@@ -18,9 +19,6 @@ local run = {}
 ---@type tideway.Watcher
 local watcher = {}
 
--- A script component may start a run of its own.
-local depth = 0
-
 ---@param new_watcher tideway.Watcher
 function run.watch(new_watcher) watcher = new_watcher end
 
@@ -28,6 +26,7 @@ function run.watch(new_watcher) watcher = new_watcher end
 ---@field c any tw_run
 ---@field builder tideway.Builder
 ---@field program tideway.Program
+---@field holders integer
 ---@field unclosed fun(ok: boolean)[]
 local Run = {}
 Run.__index = Run
@@ -91,14 +90,28 @@ function Run:close(ok)
   end
 end
 
+---@param vertex tideway.Vertex
+---@param hook? fun(builder: tideway.Builder)
+function Run:call_hook(vertex, hook)
+  if hook then errors.at(vertex.node.where, hook, self.builder) end
+end
+
 ---@param action tideway.Action
 ---@param routes? tideway.Route[]
 ---@return boolean
 function Run:perform(action, routes)
-  local step = action.vertex.step
-  if action.verb == "end_input" then return C.tw_step_end_input(step, self.builder.error) end
+  local step, node = action.vertex.step, action.vertex.node
   if action.verb == "finish" then return C.tw_step_finish(step) or true end
-  local node = action.vertex.node
+  for _, route in ipairs(routes or { action }) do
+    local vertex = route.vertex
+    if not vertex.prepared then self:call_hook(vertex, vertex.node.prepare) end
+    vertex.prepared = true
+  end
+  if action.verb == "end_input" then
+    local ended = C.tw_step_end_input(step, self.builder.error)
+    if ended and step.current_input == step.input_count then self:call_hook(action.vertex, node.conclude) end
+    return ended
+  end
   local function tick(rows, fraction)
     if watcher.progress then watcher.progress { label = action.vertex.name, rows = rows, fraction = fraction } end
   end
@@ -122,17 +135,22 @@ function Run:commit(vertices, ok)
   self:close(ok)
   C.tw_interrupt_hold()
   if C.tw_interrupt_pending() ~= 0 then errors.raise "interrupted; nothing is published" end
-  local published = {}
-  for _, vertex in ipairs(vertices) do
-    if not C.tw_step_publish(vertex.step, self.builder.error) then
-      local fields = self:failure()
-      if published[1] then
-        fields.message = fields.message .. "\nPublished before that: " .. table.concat(published, ", ")
-      end
-      errors.throw(fields)
+  local function publish(published)
+    for _, vertex in ipairs(vertices) do
+      if not C.tw_step_publish(vertex.step, self.builder.error) then errors.throw(self:failure()) end
+      published[#published + 1] = vertex.node.file
     end
-    published[#published + 1] = vertex.node.file
   end
+  self.holders = self.holders + 1
+  commit.all(ok and self.builder.transactions or {}, { { publish = publish, free = function() self:release() end } })
+end
+
+---The C run lasts until it has been reported on and its files have been dealt with.
+function Run:release()
+  self.holders = self.holders - 1
+  if self.holders > 0 then return end
+  C.tw_run_free(self.c)
+  C.tw_memory_trim()
 end
 
 local function only_rejects(routes)
@@ -181,29 +199,21 @@ function run.waiting()
   local program = planner.program(plan.take_waiting())
   report.name_steps(program.vertices)
   local c = Builder.need(C.tw_run_new())
-  local self = setmetatable({ c = c, builder = Builder.for_run(c), program = program, unclosed = {} }, Run)
-  depth = depth + 1
-  if depth == 1 then C.tw_interrupt_catch() end
+  local self = setmetatable({ c = c, builder = Builder.for_run(c), program = program, unclosed = {}, holders = 1 }, Run)
+  C.tw_interrupt_catch()
   local ok, problem = pcall(self.execute, self) ---@type boolean, any
   self:close(false)
   local result = report.of(program.vertices, ok, C.tw_clock() - started)
   self.builder:close(ok)
-  C.tw_run_free(c)
-  C.tw_memory_trim()
-  depth = depth - 1
-  if depth == 0 then C.tw_interrupt_release() end
+  for _, transaction in ipairs(self.builder.transactions) do
+    transaction.rollback()
+  end
+  self:release()
+  C.tw_interrupt_release()
   if watcher.finished and program.vertices[1] then watcher.finished(result) end
   if ok then return result end
   if errors.is(problem) then problem.report = result end
   error(problem, 0)
-end
-
----Raises if destinations were declared and never run.
-function run.assert_nothing_waiting()
-  local node = plan.take_waiting()[1]
-  if node then
-    errors.throw { where = node.where, message = node.kind .. ": this destination never ran. Call tw.run() after it." }
-  end
 end
 
 return run

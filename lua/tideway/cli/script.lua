@@ -19,13 +19,6 @@ function script.check_readable(path)
   return path
 end
 
----@param problem any
----@return string
-local function describe(problem)
-  if errors.is(problem) then return tostring(problem) end
-  return tostring(problem) .. errors.traceback()
-end
-
 ---Calls `action`, and shows what it raises.
 ---@param action fun()
 ---@return integer status
@@ -34,7 +27,7 @@ function script.protect(action)
     action()
     local flushed, reason = io.stdout:flush()
     if not flushed then error("cannot write to standard output: " .. reason, 0) end
-  end, describe)
+  end, errors.with_traceback)
   if ok then return 0 end
   io.stdout:flush()
   io.stderr:write(tostring(message), "\n")
@@ -53,7 +46,7 @@ function script.run(path, prepare)
     package.path = search_path(modules) .. search_path(path:match "^(.*)/" or ".") .. package.path
     prepare()
     chunk()
-    require("tideway.run").assert_nothing_waiting()
+    require("tideway.plan").assert_nothing_waiting()
   end)
 end
 

@@ -114,11 +114,6 @@ local function add_outputs(kind, given, main, component, sides)
   end
 end
 
-local function with_traceback(problem)
-  if errors.is(problem) then return problem end
-  return tostring(problem) .. errors.traceback()
-end
-
 local function node_of(kind, input, given)
   local component = { name = given.name or kind, new_rows = {}, row = given.row, generate = given.rows or given.finish }
   component.locale, component.in_place = locale.handle(given.locale, kind), kind == "script" and not given.columns
@@ -137,7 +132,7 @@ local function node_of(kind, input, given)
   local function guarded(hook)
     return hook
       and function(...)
-        local ok, problem = xpcall(hook, with_traceback, ...)
+        local ok, problem = xpcall(hook, errors.with_traceback, ...)
         if errors.is(problem) then error(problem, 0) end
         if not ok then errors.throw { where = node.where, message = ("%s: %s"):format(node.name or kind, problem) } end
       end

@@ -77,7 +77,9 @@ local function list_parts(format, path, checked)
 end
 
 -- The names of the fields, with blank and repeated ones numbered. Outer spaces are not part of a name.
-local function field_names(opened)
+---@param opened { header: string[]?, field_count: integer }
+---@return string[]
+function tabular.field_names(opened)
   local list, taken, given = {}, {}, {}
   for _, name in ipairs(opened.header or {}) do
     given[names.fold(name)] = true
@@ -98,7 +100,7 @@ end
 -- Adds a part's columns to those so far, and returns the place of each field.
 local function stack(raw, opened)
   local places, earlier, used = {}, names.copy(raw), {}
-  for f, name in ipairs(field_names(opened)) do
+  for f, name in ipairs(tabular.field_names(opened)) do
     local place = names.search(earlier, name)
     places[f] = place and not used[place] and place or #raw + 1
     used[places[f]] = true
@@ -167,7 +169,13 @@ local function reopen(format, known, checked)
 end
 
 -- The fields of tw_intake that all parts share, and which columns must be cut out.
-local function shared_intake(step, builder, typing, checked)
+---@param step any
+---@param builder tideway.Builder
+---@param typing tideway.Typing
+---@param checked table<string, any>
+---@return table fields
+---@return boolean[] needed
+function tabular.intake(step, builder, typing, checked)
   local typed, needed, null_words = typing:build(builder), {}, checked.null or {}
   for i = 0, typed.count - 1 do
     needed[typed.columns[i].column + 1] = true
@@ -190,7 +198,7 @@ end
 
 ---Returns the function that starts each part of one run, which gives nil after the last.
 local function part_starter(format, known, typing, checked, step, builder)
-  local intake, needed = shared_intake(step, builder, typing, checked)
+  local intake, needed = tabular.intake(step, builder, typing, checked)
   local current, number, by_position = nil, 0, {}
   for place = 1, #typing.raw - (checked.file_column and 1 or 0) do
     by_position[place] = place

@@ -1,0 +1,237 @@
+-- tw.connect. All connects to one URL share one connection, so a run has one transaction for each database.
+local ffi = require "ffi"
+local C = require "tideway.c"
+local commit = require "tideway.commit"
+local errors = require "tideway.errors"
+local names = require "tideway.names"
+local options = require "tideway.options"
+local plan = require "tideway.plan"
+local statement = require "tideway.adapters.database.statement"
+local url = require "tideway.adapters.database.url"
+
+---@class tideway.Database
+---@field name string its URL without secrets
+---@field dialect table
+---@field handle any tw_db
+---@field depth integer how many transactions are open, one within the other
+---@field user? tideway.Builder the run that is using the connection
+local Database = {}
+Database.__index = Database
+
+function Database:__tostring() return self.name end
+
+local ADAPTERS = {
+  sqlite = "sqlite",
+  mysql = "mysql",
+  mariadb = "mysql",
+  postgres = "postgres",
+  postgresql = "postgres",
+  odbc = "odbc",
+}
+local SAVEPOINT = { set = "SAVEPOINT tw", undo = "ROLLBACK TO SAVEPOINT tw", release = "RELEASE SAVEPOINT tw" }
+
+-- The URLs are kept here, where printing a connection cannot show them.
+local urls = setmetatable({}, { __mode = "k" })
+local connected = setmetatable({}, { __mode = "v" })
+
+local function adapter_of(text)
+  local scheme = (text:match "^([%w+]+):" or ""):lower()
+  if not ADAPTERS[scheme] then
+    errors.raise(
+      "connect: the URL must start with sqlite:, mysql://, postgres:// or odbc:. %s",
+      scheme ~= "" and names.advice(scheme, names.sorted_keys(ADAPTERS), "schemes")
+        or 'For a file, write "sqlite:name.db".'
+    )
+  end
+  return require("tideway.adapters." .. ADAPTERS[scheme] .. ".dialect")
+end
+
+---@return tideway.Database
+local function open(text)
+  local adapter, name = adapter_of(text), url.shown(text)
+  local handle, reason, dialect = adapter.connect(text)
+  if not handle then errors.raise("cannot connect to %s: %s", name, reason) end
+  local db = setmetatable(
+    { name = name, dialect = dialect or adapter, handle = ffi.gc(handle, C.tw_db_close), depth = 0 },
+    Database
+  )
+  urls[db] = text
+  return db
+end
+
+---@param sql string
+---@param params? any
+---@return integer outcome
+---@return integer|string # the rows changed, or the reason
+function Database:try(sql, params) return statement.execute(self.handle, statement.new("execute", sql, params)) end
+
+---@param sql string
+---@param params? any
+---@return integer changed
+function Database:exec(sql, params)
+  local outcome, result = self:try(sql, params)
+  if outcome ~= C.TW_DB_DONE then errors.raise("%s: %s", self.name, result) end
+  return result --[[@as integer]]
+end
+
+---@param sql string
+---@param params? any
+---@return table<string, any>[]
+function Database:rows(sql, params)
+  local rows, problem = statement.rows(self.handle, statement.new("query", sql, params))
+  return rows or errors.raise("%s: %s", self.name, problem)
+end
+
+---@param name string
+---@return table?
+function Database:describe(name) return self.dialect.describe(self, name) end
+
+---@return { set: string, undo: string, release: string }
+function Database:savepoint() return self.dialect.savepoint or SAVEPOINT end
+
+---A second connection to the same database, which the caller closes.
+---@return tideway.Database
+function Database:another() return open(urls[self]) end
+
+function Database:disconnect() C.tw_db_close(ffi.gc(self.handle, nil)) end
+
+---@param action fun(other: tideway.Database)
+function Database:apart(action)
+  local other = self:another()
+  local ok, problem = pcall(action, other)
+  other:disconnect()
+  if not ok then error(problem, 0) end
+end
+
+local function control(db, word, usual)
+  local how = db.dialect[word] or usual
+  if type(how) == "string" then
+    db:exec(how)
+  else
+    how(db)
+  end
+end
+
+---Begins a transaction or, within one, a part that can be undone alone.
+---@return tideway.Transaction
+function Database:begin()
+  local is_inner, point = self.depth > 0, {}
+  for word, sql in pairs(self:savepoint()) do
+    point[word] = sql:gsub("%f[%w]tw$", "tw_" .. self.depth)
+  end
+  if is_inner then
+    self:exec(point.set)
+  else
+    control(self, "begin", "BEGIN")
+  end
+  self.depth = self.depth + 1
+  local is_open = true
+  local function finish(action)
+    return function()
+      if not is_open then return end
+      action()
+      is_open, self.depth = false, self.depth - 1
+    end
+  end
+  return {
+    name = not is_inner and self.name or nil,
+    commit = finish(function()
+      if not is_inner then
+        control(self, "commit", "COMMIT")
+      elseif point.release then
+        self:exec(point.release)
+      end
+    end),
+    rollback = finish(function() -- if this fails the connection is lost, and the server rolls back by itself
+      if is_inner then
+        self:try(point.undo)
+      else
+        pcall(control, self, "rollback", "ROLLBACK")
+      end
+    end),
+  }
+end
+
+---Reserves the connection for a run.
+---@param builder tideway.Builder
+function Database:reserve(builder)
+  if self.user == builder then return end
+  if self.user then errors.raise("%s is in use by the run that this script is part of", self.name) end
+  self.user = builder
+  builder:defer(function() self.user = nil end)
+end
+
+---Makes the run's writes to this database one transaction.
+---@param builder tideway.Builder
+function Database:join(builder)
+  self:reserve(builder)
+  if builder.transactions[self] then return end
+  builder.transactions[self] = true
+  table.insert(builder.transactions, self:begin())
+end
+
+local function check_free(db, method)
+  if getmetatable(db) ~= Database then errors.raise("write db:%s(...) with a colon", method) end
+  local node = plan.waiting()[1]
+  if node then
+    errors.raise(
+      "%s runs at once, but the %s at %s is still waiting. Call tw.run() first.",
+      method,
+      node.kind,
+      node.where or "?"
+    )
+  end
+  if db.user then errors.raise("%s: a script cannot use %s while its own run does; use write_sql", method, db.name) end
+end
+
+---Runs a statement at once, with a value for each ?, and returns how many rows it changed.
+---@param sql string
+---@param params? any a list, or one value
+---@return integer
+function Database:execute(sql, params)
+  check_free(self, "execute")
+  return self:exec(sql, params)
+end
+
+---Runs a query at once, and returns its rows by column name.
+---@param sql string
+---@param params? any a list, or one value
+---@return table<string, any>[]
+function Database:query(sql, params)
+  check_free(self, "query")
+  return self:rows(sql, params)
+end
+
+---Calls `action` in one transaction. Runs inside it join it, and their files wait for its commit.
+---@param action fun(db: tideway.Database): any
+---@return any ... what `action` returns
+function Database:transaction(action)
+  check_free(self, "transaction")
+  options.value("transaction: its argument", "function", action)
+  return commit.within(self:begin(), function() return action(self) end)
+end
+
+---@class tideway
+local tw = {}
+
+---Connects to "sqlite:file.db", "mysql://...", "postgres://..." or "odbc:...".
+---@param text string
+---@return tideway.Database
+function tw.connect(text)
+  if type(text) ~= "string" or text:find "%z" then errors.raise("connect takes a URL, not %s", type(text)) end
+  local adapter = adapter_of(text)
+  local key = adapter.identify and adapter.identify(text) or text
+  local db = connected[key] or open(text)
+  connected[key] = db
+  return db
+end
+
+---@param step string
+---@param db any
+---@return tideway.Database
+local function check(step, db)
+  if getmetatable(db) ~= Database then errors.raise("%s takes a database first, as tw.connect gives", step) end
+  return db
+end
+
+return { connect = tw.connect, check = check }

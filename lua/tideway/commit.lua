@@ -1,0 +1,86 @@
+-- The end of a run, once all of it has succeeded: each database commits, and then the files appear. Inside
+-- db:transaction, the files wait for that to commit.
+local C = require "tideway.c"
+local errors = require "tideway.errors"
+local plan = require "tideway.plan"
+
+local commit = {}
+
+---@class tideway.Transaction
+---@field name? string the database's, if committing this makes something last
+---@field commit fun()
+---@field rollback fun() does nothing after a commit
+
+---@class tideway.Files those of one run
+---@field publish fun(published: string[]) adds their names to the list as they appear
+---@field free fun() drops any that have not
+
+---The files that are waiting, for each db:transaction that is open.
+---@type tideway.Files[][]
+local holding = {}
+
+---How many times something lasting has been committed or published.
+commit.count = 0
+
+---Raises if any part fails, and says what had been committed by then.
+---@param transactions tideway.Transaction[]
+---@param files tideway.Files[] which are this function's to free
+function commit.all(transactions, files)
+  local done, holder = {}, holding[#holding]
+  local ok, problem = pcall(function() ---@type boolean, any
+    for _, transaction in ipairs(transactions) do
+      transaction.commit()
+      done[#done + 1] = transaction.name
+    end
+    for _, each in ipairs(not holder and files or {}) do
+      each.publish(done)
+    end
+  end)
+  for _, each in ipairs(files) do
+    if ok and holder then
+      holder[#holder + 1] = each
+    else
+      each.free()
+    end
+  end
+  commit.count = commit.count + #done
+  if ok then return end
+  if done[1] and errors.is(problem) then
+    problem.message = problem.message .. "\nCommitted before that: " .. table.concat(done, ", ")
+  end
+  error(problem, 0)
+end
+
+local function pack(...) return { n = select("#", ...), ... } end
+
+---Calls `action`, and commits the transaction with the files of the runs that it made, or else undoes both.
+---@param transaction tideway.Transaction
+---@param action function
+---@return any ...
+function commit.within(transaction, action)
+  local files = {}
+  holding[#holding + 1] = files
+  local results = pack(xpcall(function()
+    local returned = pack(action())
+    plan.assert_nothing_waiting()
+    return returned
+  end, errors.with_traceback))
+  holding[#holding] = nil
+  if results[1] then
+    C.tw_interrupt_catch()
+    C.tw_interrupt_hold()
+    results[1], results[3] = pcall(commit.all, { transaction }, files)
+    C.tw_interrupt_release()
+  else
+    results[3] = results[2]
+    plan.take_waiting()
+    for _, each in ipairs(files) do
+      each.free()
+    end
+  end
+  transaction.rollback()
+  if not results[1] then error(results[3], 0) end
+  return unpack(results[2], 1, results[2].n)
+end
+
+return commit
