@@ -1,0 +1,156 @@
+-- What write_table does with a staging table. Keys are compared by the database, so its collation decides which are
+-- equal. The faults that can be found as sets are found first, which leaves few for the slow search by halves.
+
+local staged = {}
+
+---@class tideway.Staged
+---@field load tideway.Load
+---@field table table what db:describe gives
+---@field columns string[] those that are loaded
+---@field key string[]
+
+---Puts each quoted name in place of every ? in `pattern`, and joins the results.
+local function each(self, columns, pattern, separator)
+  local parts = {}
+  for i, name in ipairs(columns) do
+    parts[i] = pattern:gsub("%?", function() return self.load.db.dialect.quote(name) end)
+  end
+  return table.concat(parts, separator or " AND ")
+end
+
+local function matching(self, key) return each(self, key, "t.? = s.?") end
+
+local function refuse(self, rows, key, reason)
+  self.load:refuse_all(("SELECT s.%s FROM %s"):format(self.load.ordinal, rows), table.concat(key, ", "), reason)
+end
+
+---The staged rows that have no partner in another table, as a FROM and a WHERE.
+local function unmatched(self, other, condition, other_column)
+  local column = self.load.db.dialect.quote(other_column)
+  return ("%s s LEFT JOIN %s t ON %s WHERE t.%s IS NULL"):format(self.load.staging, other, condition, column)
+end
+
+local function refuse_repeats(self, key)
+  local load = self.load
+  local rows = ("(SELECT %s, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS tw_place FROM %s WHERE %s) s"):format(
+    load.ordinal,
+    each(self, key, "?", ", "),
+    load.ordinal,
+    load.staging,
+    each(self, key, "? IS NOT NULL")
+  )
+  refuse(self, rows .. " WHERE tw_place > 1", key, "an earlier row of this load has the same key")
+end
+
+local function refuse_unknown_keys(self)
+  local rows = unmatched(self, self.table.sql, matching(self, self.key), self.key[1])
+  refuse(self, rows, self.key, ("no row of %s has this key"):format(self.table.name))
+end
+
+local function has_all(list, wanted)
+  local present = {}
+  for _, name in ipairs(list) do
+    present[name] = true
+  end
+  for _, name in ipairs(wanted) do
+    if not present[name] then return false end
+  end
+  return true
+end
+
+-- A table that is its own parent is left to the database, since the parent may be in this load.
+local function refuse_orphans(self)
+  local quote = self.load.db.dialect.quote
+  for _, parent in ipairs(self.load.is_strict and {} or self.table.parents or {}) do
+    if parent.table ~= self.table.sql and has_all(self.columns, parent.columns) then
+      local equal = {}
+      for i, name in ipairs(parent.columns) do
+        equal[i] = ("t.%s = s.%s"):format(quote(parent.keys[i]), quote(name))
+      end
+      local rows = unmatched(self, parent.table, table.concat(equal, " AND "), parent.keys[1])
+      rows = rows .. " AND " .. each(self, parent.columns, "s.? IS NOT NULL")
+      refuse(self, rows, parent.columns, ("the foreign key has no parent row in %s"):format(parent.table))
+    end
+  end
+end
+
+local function insertion(self, rows)
+  local into, values = each(self, self.columns, "?", ", "), each(self, self.columns, "s.?", ", ")
+  return ("INSERT INTO %s (%s) SELECT %s FROM %s ORDER BY s.%s"):format(
+    self.table.sql,
+    into,
+    values,
+    rows,
+    self.load.ordinal
+  )
+end
+
+---Nil if there is nothing but the key.
+local function update(self, range)
+  local dialect, assignments = self.load.db.dialect, {}
+  for _, name in ipairs(self.columns) do
+    if not has_all(self.key, { name }) then
+      assignments[#assignments + 1] = { dialect.quote(name), "s." .. dialect.quote(name) }
+    end
+  end
+  local condition = matching(self, self.key) .. " AND " .. range
+  return assignments[1] and dialect.update_from(self.table.sql, self.load.staging, assignments, condition)
+end
+
+local function delete_with_exists(target, source, condition)
+  return ("DELETE FROM %s AS t WHERE EXISTS (SELECT 1 FROM %s s WHERE %s)"):format(target, source, condition)
+end
+
+---The rest of an append in which many rows were refused.
+---@param self tideway.Staged
+---@return table<string, integer> counts
+function staged.append(self)
+  refuse_orphans(self)
+  for _, key in ipairs(self.table.keys) do
+    if has_all(self.columns, key) then
+      local rows = ("%s s JOIN %s t ON %s"):format(self.load.staging, self.table.sql, matching(self, key))
+      refuse(self, rows, key, ("%s has a row with this key already"):format(self.table.name))
+    end
+  end
+  for _, key in ipairs(self.table.keys) do
+    if has_all(self.columns, key) then refuse_repeats(self, key) end
+  end
+  local from = self.load.staging .. " s WHERE "
+  return { inserted = self.load:apply(function(range) return { insertion(self, from .. range) } end)[1] }
+end
+
+staged.replace = staged.append
+
+---@param self tideway.Staged
+---@return table<string, integer> counts
+function staged.upsert(self)
+  refuse_repeats(self, self.key)
+  refuse_orphans(self)
+  local new = unmatched(self, self.table.sql, matching(self, self.key), self.key[1])
+  local counts = self.load:apply(function(range)
+    local change, insert = update(self, range), insertion(self, new .. " AND " .. range)
+    return change and { change, insert } or { insert }
+  end)
+  return { inserted = counts[#counts], updated = counts[#counts - 1] }
+end
+
+---@param self tideway.Staged
+---@return table<string, integer> counts
+function staged.update(self)
+  refuse_repeats(self, self.key)
+  refuse_unknown_keys(self)
+  refuse_orphans(self)
+  return { updated = self.load:apply(function(range) return { update(self, range) } end)[1] }
+end
+
+---@param self tideway.Staged
+---@return table<string, integer> counts
+function staged.delete(self)
+  refuse_repeats(self, self.key)
+  refuse_unknown_keys(self)
+  local delete, condition = self.load.db.dialect.delete_from or delete_with_exists, matching(self, self.key) .. " AND "
+  local function statements(range) return { delete(self.table.sql, self.load.staging, condition .. range) } end
+  return { deleted = self.load:apply(statements)[1] }
+end
+
+return staged

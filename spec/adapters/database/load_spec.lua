@@ -1,0 +1,171 @@
+local databases = require "spec.support.databases"
+local support = require "spec.support"
+
+databases.each(function(kind)
+  local folder = support.folder(before_each, after_each)
+  local opening
+
+  before_each(
+    function()
+      opening = ("local db = tw.connect(%q)\n"):format(kind.fresh())
+        .. [[local function show(sql) tw.read_sql(db, sql):write_csv("-", { header = false }); tw.run() end
+      local function load(name, options)
+        local table = tw.read_csv("in.csv"):write_table(db, name, options)
+        table.errors:write_csv "errors.csv"
+        local step = tw.run().steps.write_table
+        io.write(("%d+ %d~ %d- %d!\n"):format(step.inserted, step.updated, step.deleted, step.rejected))
+        io.flush()
+      end
+      ]]
+    end
+  )
+
+  local function run(source) return folder:succeeds(opening .. source) end
+  local function fails(source, ...) return folder:fails(opening .. source, ...) end
+  local function items() return run [[show "SELECT id, name FROM item ORDER BY id"]] end
+  local function error_lines()
+    return (folder:csv([[tw.read_csv("errors.csv"):select "ErrorLine"]]):gsub("^%a+\n", ""):gsub("\n", " "))
+  end
+  local function make_items()
+    run [[
+      db:execute "CREATE TABLE shelf (id INTEGER PRIMARY KEY)"
+      db:execute "INSERT INTO shelf VALUES (1)"
+      db:execute [=[CREATE TABLE item (id INTEGER PRIMARY KEY, name VARCHAR(5) NOT NULL,
+        qty INTEGER DEFAULT 7 CHECK (qty >= 0), shelf INTEGER, FOREIGN KEY (shelf) REFERENCES shelf (id))]=]
+      db:execute "INSERT INTO item (id, name) VALUES (1, 'one'), (2, 'two')"]]
+  end
+
+  describe("write_table", function()
+    it("brings every type back as it went in, in another time zone", function()
+      folder:script(opening .. [[
+        local function rows() return tw.rows({ "id int", "b bool", "n bigint", "m decimal(9,2)", "w decimal(38,10)",
+          "f double", "d date", "t time", "ts timestamp", "tz timestamptz", "g guid", "x bytes", "s string" }, {
+          { 1, true, "-9223372036854775807", "-1234567.89", "1234567890123456789012345678.0123456789", 0.1,
+            "2024-02-29", "23:59:59.123456", "2024-03-10 02:30:00.5", "2024-03-10 02:30:00+00:00",
+            "6f9619ff-8b86-d011-b42d-00c04fc964ff", "00ff5c0a", "😀 \\N \\ \t \r\n ' \" ?" },
+          { 2, false, 0, 0, 0, 1e300, "9999-12-31", "00:00:00", "1969-12-31 23:59:59", "1969-12-31 23:59:59+00:00",
+            nil, "00", "" },
+          { 3 } }) end
+        rows():write_table(db, "every", { create = true })
+        rows():write_json "sent.json"
+        tw.run()
+        tw.read_sql(db, "SELECT * FROM every ORDER BY id"):write_json "back.json"
+        tw.run()]])
+      folder:shell "export TZ=America/New_York; tideway run job.lua"
+      assert.equal(assert(folder:read "sent.json"), folder:read "back.json")
+    end)
+
+    it("quotes awkward names", function()
+      folder:write("in.csv", 'select,"a ""b`; c?",100%\n1,2,3\n')
+      local source = [[load("my order", { create = true, mode = "upsert", key = "select" })
+        show("SELECT * FROM " .. db.dialect.quote "my order")]]
+      assert.equal("1+ 0~ 0- 0!\n1,2,3\n", run(source))
+      assert.equal("0+ 1~ 0- 0!\n1,2,3\n", run(source))
+    end)
+
+    it("goes by name, and leaves other columns to their defaults", function()
+      make_items()
+      folder:write("in.csv", "NAME,Id\nsix,6\n")
+      assert.equal("1+ 0~ 0- 0!\n6,six,7,\n", run [[load "item"; show "SELECT * FROM item WHERE id = 6"]])
+    end)
+
+    it("refuses a plan that does not fit the table", function()
+      make_items()
+      folder:write("in.csv", "id,nmae\n3,x\n")
+      fails([[load "item"]], '"nmae"', "add_columns")
+      fails([[load "itme"]], 'no table "itme"', "create")
+      folder:write("in.csv", "id\n3\n")
+      fails([[load "item"]], '"name"', "NOT NULL")
+      fails([[load("item", { mode = "update" })]], "only the key")
+      fails([[load("new", { mode = "upsert", create = true })]], "needs a key")
+    end)
+
+    it("adds columns", function()
+      make_items()
+      folder:write("in.csv", "id,name,colour\n3,x,red\n")
+      local source = [[load("item", { add_columns = true }); show "SELECT id, colour FROM item ORDER BY id"]]
+      assert.equal("1+ 0~ 0- 0!\n1,\n2,\n3,red\n", run(source))
+    end)
+
+    local MIXED = "id,name,qty,shelf\n3,a,1,1\n1,dup,1,1\n4,too long,1,1\n5,b,-1,1\nx,c,1,1\n6,d,1,9\n7,,1,1\n"
+      .. "3,e,1,1\n8,f,1,\n"
+
+    it("sends bad rows to .errors in input order, and loads the rest", function()
+      make_items()
+      folder:write("in.csv", MIXED)
+      assert.equal("2+ 0~ 0- 7!\n", run [[load "item"]])
+      assert.equal("3 4 5 6 7 8 9 ", error_lines())
+      support.contains(folder:read "errors.csv", "\n1,dup,1,1,3,", "\nx,c,1,1,6,id,")
+      assert.equal("1,one\n2,two\n3,a\n8,f\n", items())
+    end)
+
+    it("fails at the first bad row if nobody reads .errors, and changes nothing", function()
+      make_items()
+      folder:write("in.csv", MIXED)
+      fails([[tw.read_csv("in.csv"):write_table(db, "item"); tw.run()]], "in.csv", "line 3")
+      fails([[tw.read_csv("in.csv"):write_table(db, "item", { mode = "replace" }); tw.run()]], "line 4")
+      folder:write("in.csv", "id,name,qty\n1,a,1\n3,b,1\n4,c,-1\n")
+      fails([[tw.read_csv("in.csv"):write_table(db, "item", { mode = "upsert" }); tw.run()]], "line 4")
+      assert.equal("1,one\n2,two\n", items())
+    end)
+
+    it("replaces", function()
+      make_items()
+      folder:write("in.csv", "id,name\n2,new\n")
+      assert.equal("1+ 0~ 0- 0!\n", run [[load("item", { mode = "replace" })]])
+      assert.equal("2,new\n", items())
+      folder:write("in.csv", "id,name\n")
+      run [[load("item", { mode = "replace" })]]
+      assert.equal("", items())
+    end)
+
+    for mode, expected in pairs {
+      upsert = { "1+ 1~ 0- 4!\n", "4 5 6 7 ", "1,uno\n2,two\n3,new\n" },
+      update = { "0+ 1~ 0- 5!\n", "3 4 5 6 7 ", "1,uno\n2,two\n" },
+      delete = { "0+ 0~ 2- 4!\n", "3 4 5 7 ", "" },
+    } do
+      it("can " .. mode .. " by the primary key", function()
+        make_items()
+        folder:write("in.csv", "id,name,qty,shelf\n1,uno,1,1\n3,new,1,\n1,again,1,1\n,none,1,1\n2,neg,-1,1\n4,x,1,9\n")
+        assert.same(expected, { run(("load('item', { mode = %q })"):format(mode)), error_lines(), items() })
+      end)
+    end
+
+    it("finds each of many bad rows", function()
+      make_items()
+      local bad = {}
+      local function line(i)
+        if i % 10 == 0 or i == 19995 then bad[#bad + 1] = i + 1 .. " " end
+        return ("%d,n,%d,%d"):format(i % 20 == 0 and i + 1 or i + 2, i == 19995 and -1 or 1, i % 20 == 10 and 9 or 1)
+      end
+      folder:write("in.csv", support.lines("id,name,qty,shelf", 20000, line))
+      assert.equal("17999+ 0~ 0- 2001!\n", run [[tw.settings { block_size = 4096 }; load "item"]])
+      assert.equal(table.concat(bad), error_lines())
+    end)
+
+    it("leaves the table as it was when killed", function()
+      make_items()
+      local result = folder:run(opening .. [[
+        tw.source { columns = { "id int", "name string" }, rows = function(out)
+          for i = 1, 200000 do out:add():fill { i, "x" } end
+          io.open("killed", "w"):close()
+          os.execute "kill -9 $PPID"
+        end }:write_table(db, "item", { mode = "replace" })
+        tw.run()]])
+      assert.truthy(result and folder:read "killed")
+      assert.equal("1,one\n2,two\n", items())
+    end)
+  end)
+
+  describe("write_sql", function()
+    it("executes for each row, and sends refused rows to .errors", function()
+      make_items()
+      folder:write("in.csv", "id,name\n3,a\n1,dup\n4,\n5,it's\n")
+      run [[tw.read_csv("in.csv", { columns = "id int" })
+        :write_sql(db, "INSERT INTO item (name, id) VALUES (?, ?)", { "name", "id" }).errors:write_csv "errors.csv"
+        tw.run()]]
+      assert.equal("3 4 ", error_lines())
+      assert.equal("1,one\n2,two\n3,a\n5,it's\n", items())
+    end)
+  end)
+end)
