@@ -59,5 +59,7 @@ return {
     write_fixed = "tideway.adapters.fixed.write",
     write_json = "tideway.adapters.json.write",
     write_excel = "tideway.adapters.workbook.write",
+    write_sql = "tideway.adapters.database.write",
+    write_table = "tideway.adapters.database.write",
   },
 }
