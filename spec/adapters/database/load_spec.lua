@@ -49,10 +49,21 @@ databases.each(function(kind)
         rows():write_table(db, "every", { create = true })
         rows():write_json "sent.json"
         tw.run()
-        tw.read_sql(db, "SELECT * FROM every ORDER BY id"):write_json "back.json"
+        tw.read_sql(db, "SELECT * FROM every ORDER BY id", nil, { columns = "tz timestamptz" }):write_json "back.json"
         tw.run()]])
       folder:shell "export TZ=America/New_York; tideway run job.lua"
       assert.equal(assert(folder:read "sent.json"), folder:read "back.json")
+    end)
+
+    it("keeps the moment of a timestamp that has an offset", function()
+      local source = [[tw.rows("at timestamptz", { { "2024-03-10 02:30:00+05:30" } })
+        :write_table(db, "moments", { create = true })
+        tw.run()
+        tw.read_sql(db, "SELECT * FROM moments", nil, { columns = "at timestamptz" })
+          :filter [=[at == (DT_DBTIMESTAMPOFFSET,7)"2024-03-09 21:00:00+00:00"]=]
+          :aggregate "n = COUNT(*)":write_csv "-"
+        tw.run()]]
+      assert.equal("n\n1\n", run(source))
     end)
 
     it("quotes awkward names", function()
