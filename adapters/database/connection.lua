@@ -234,4 +234,4 @@ local function check(step, db)
   return db
 end
 
-return { connect = tw.connect, check = check }
+return { connect = tw.connect, check = check, ADAPTERS = ADAPTERS }

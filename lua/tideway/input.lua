@@ -36,7 +36,9 @@ function Input.is_url(path) return path:lower():find "^https?://" ~= nil end
 ---@return string
 function Input.name(path)
   if not Input.is_url(path) then return path == "-" and "standard input" or path end
-  return (path:gsub("//[^/]*@", "//", 1):match "^[^?#]*")
+  -- A password may hold a / or an @ that nobody escaped.
+  local without_user = path:gsub("//[^/@:]*:%d*[^%d/].*@", "//", 1):gsub("//[^/]*@", "//", 1)
+  return (without_user:match "^[^?#]*")
 end
 
 ---@param step string the call that reads it, for errors

@@ -18,11 +18,7 @@ local COUNTS = {
   { title = "Rejected", field = "rejected" },
 }
 
----@param count number
----@return string
-local function with_commas(count)
-  return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
-end
+local with_commas = require("tideway.readable").count
 
 ---@param text string
 ---@return integer

@@ -8,10 +8,12 @@ local ERRORS_SHOWN = 3
 
 ---@param command table
 function inspect.declare(command)
-  command:summary "Show a file's layout, and the columns that fit it."
+  command:summary "Show a file's layout and the columns that fit it, or a database's tables."
   command:description "Shows what is recognised in a file, and prints a columns list that fits all of its rows."
   command:epilog "Example: tideway inspect sales.xlsx --sheet Orders"
   input.declare(command)
+  command:option("--table", "For a database URL in place of the file: show only this table."):argname "NAME"
+  command:option("--find", "For a database URL: show only the columns that match, such as '*_id'."):argname "PATTERN"
 end
 
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ["\\"] = "\\\\", ['"'] = '\\"' }
@@ -56,10 +58,14 @@ local function inspect_file(options)
   io.stdout:write(table.concat(lines, "\n"), "\n},\n")
 end
 
----@param options tideway.FileArguments
+---@param options tideway.FileArguments|{ table: string?, find: string? }
 ---@return integer status
 function inspect.execute(options)
-  return script.protect(function() inspect_file(options) end)
+  local tables = require "tideway.cli.tables"
+  return script.protect(function()
+    if tables.is_url(options.file) then return tables.show(options.file, options.table, options.find) end
+    inspect_file(options)
+  end)
 end
 
 return inspect

@@ -24,6 +24,17 @@ databases.each(function(kind)
     assert.equal("2\tit's ? 🙂\\\t3.00\t2\t\tnil\n2\n", output)
   end)
 
+  it("is listed by inspect, which finds columns by a pattern", function()
+    local url = kind.fresh()
+    folder:succeeds(
+      ("tw.connect(%q):execute 'CREATE TABLE orders (order_id BIGINT PRIMARY KEY, total DECIMAL(9,2))'"):format(url)
+    )
+    assert.matches("orders +total +decimal%(9,2%)", folder:shell("tideway inspect " .. support.quote(url)).stdout)
+    local found = folder:shell("tideway inspect --find '*_ID' " .. support.quote(url)).stdout
+    assert.matches("orders +order_id +int .* key", found)
+    assert.not_matches("total", found)
+  end)
+
   it("streams a query, and takes the script's types over the database's", function()
     local source = 'tw.read_sql(db, "SELECT * FROM t WHERE id < ? ORDER BY id", { 3 }, { columns = "price double" })'
     assert.equal(
