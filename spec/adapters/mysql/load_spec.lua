@@ -75,7 +75,8 @@ describe("a MySQL column that Tideway defines", function()
     "is described as the type that it was made for",
     function()
       run [[local types = require "tideway.types"
-      for name in ("string string(9) bytes bool int bigint double decimal(38,30) date time timestamp timestamptz guid"):gmatch "%S+" do
+      local names = "string string(9) bytes bool int bigint double decimal(38,30) date time timestamp timestamptz guid"
+      for name in names:gmatch "%S+" do
         local type = types.parse_type(name)
         db:execute(("CREATE OR REPLACE TABLE t (v %s)"):format(db.dialect.type_name(type)))
         assert(types.equal(db:describe "t".columns[1].type, type), name)
@@ -86,7 +87,8 @@ describe("a MySQL column that Tideway defines", function()
 
   it("keeps text keys apart that differ only in case, accents or spaces", function()
     local output = run [[
-      db:execute(("CREATE TABLE t (k %s PRIMARY KEY)"):format(db.dialect.type_name(require "tideway.types".STRING, true)))
+      local key = db.dialect.type_name(require "tideway.types".STRING, true)
+      db:execute(("CREATE TABLE t (k %s PRIMARY KEY)"):format(key))
       db:execute "INSERT INTO t VALUES ('e'), ('E'), ('é'), ('e ')"
       tw.read_sql(db, "SELECT COUNT(*) AS n FROM t WHERE k = 'e'"):write_csv "-"]]
     assert.equal("n\n1\n", output)
