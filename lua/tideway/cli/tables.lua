@@ -2,6 +2,7 @@
 local errors = require "tideway.errors"
 local names = require "tideway.names"
 local readable = require "tideway.readable"
+local types = require "tideway.types"
 
 local tables = {}
 
@@ -47,7 +48,7 @@ function tables.show(url, table_name, column_pattern)
     local described = db:describe(name)
       or errors.raise("inspect: %s has no table %s. %s", db.name, name, names.advice(name, all, "tables"))
     for _, column in ipairs(described.columns) do
-      local row = { described.name, column.name, tostring(column.type), column.sql_type, remarks(described, column) }
+      local row = { described.name, column.name, types.name(column.type), column.sql_type, remarks(described, column) }
       for i, cell in ipairs(row) do
         row[i] = readable.escape(cell)
       end
