@@ -78,21 +78,14 @@ local function find(db, name)
       end
     end
     if matches[2] then
-      errors.raise(
-        "%s: %s could be %s or %s",
-        db.name,
-        errors.quote(name),
-        matches[1].full,
-        matches[2].full
-      )
+      errors.raise("%s: %s could be %s or %s", db.name, errors.quote(name), matches[1].full, matches[2].full)
     end
     if matches[1] then return matches[1] end
   end
 end
 
 local function column_of(row)
-  local code, spelling, size, decimals =
-    tonumber(row[5]), row[6], tonumber(row[7]) or 0, tonumber(row[9]) or 0
+  local code, spelling, size, decimals = tonumber(row[5]), row[6], tonumber(row[7]) or 0, tonumber(row[9]) or 0
   local is_identity = spelling:find " identity$" ~= nil
   spelling = spelling:gsub("%(?%)? identity$", "")
   local type = types.from_c(O.tw_odbc_type(code, spelling, size, decimals))
@@ -158,7 +151,8 @@ local function keys_of(db, entry, columns)
   end
   local function add(rows, at)
     for _, row in ipairs(rows) do
-      if not columns[row[at]] or is_partial[row[6]] or row[13] and row[13] ~= "" then return end -- on an expression, or on only some rows
+      -- An index on an expression, or on only some rows, is no key.
+      if not columns[row[at]] or is_partial[row[6]] or row[13] and row[13] ~= "" then return end
     end
     local key = cells(rows, at)
     local identity = table.concat(key, "\0")
@@ -184,8 +178,7 @@ function catalogue.describe(db, name)
   local columns, by_name = columns_of(db, entry)
   local parents = {}
   for i, rows in ipairs(grouped(list(db, O.TW_ODBC_PARENTS, entry.schema, entry.name), 12, 9)) do
-    parents[i] =
-      { columns = cells(rows, 8), table = quoted(db, rows[1][2], rows[1][3]), keys = cells(rows, 4) }
+    parents[i] = { columns = cells(rows, 8), table = quoted(db, rows[1][2], rows[1][3]), keys = cells(rows, 4) }
   end
   return {
     name = entry.name,

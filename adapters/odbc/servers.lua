@@ -113,7 +113,8 @@ local function sql_server()
   return {
     quote = quote,
     session = {
-      "SET ANSI_WARNINGS ON; SET ANSI_NULLS ON; SET ANSI_NULL_DFLT_ON ON; SET XACT_ABORT OFF; SET NOCOUNT OFF; SET TEXTSIZE 2147483647; SET DATEFORMAT ymd",
+      "SET ANSI_WARNINGS ON; SET ANSI_NULLS ON; SET ANSI_NULL_DFLT_ON ON; SET XACT_ABORT OFF",
+      "SET NOCOUNT OFF; SET TEXTSIZE 2147483647; SET DATEFORMAT ymd",
     },
     current_schema = "SELECT SCHEMA_NAME() AS name",
     -- SAVE TRANSACTION does not start the implicit transaction, but reading a table does.
@@ -151,7 +152,8 @@ local function sql_server()
       return ("EXISTS (SELECT %s EXCEPT SELECT %s)"):format(exact:format(a), exact:format(b))
     end,
     refine = refiner [[
-      SELECT name, CAST(is_identity AS INT) AS numbered, IIF(is_computed = 1 OR system_type_id = 189, 1, 0) AS generated,
+      SELECT name, CAST(is_identity AS INT) AS numbered,
+        IIF(is_computed = 1 OR system_type_id = 189, 1, 0) AS generated,
         TYPE_NAME(system_type_id) + CASE
           WHEN TYPE_NAME(system_type_id) IN ('decimal', 'numeric') THEN CONCAT('(', precision, ',', scale, ')')
           WHEN TYPE_NAME(system_type_id) IN ('time', 'datetime2', 'datetimeoffset') THEN CONCAT('(', scale, ')')
@@ -225,7 +227,8 @@ local function postgres()
     microseconds = true,
     refine = refiner [[
       SELECT attname AS name, (attidentity <> '')::int AS numbered, (attgenerated <> '')::int AS generated,
-        format_type(atttypid, atttypmod) || coalesce(' COLLATE ' || nullif(attcollation, 0)::regcollation, '') AS sql_type
+        format_type(atttypid, atttypmod)
+          || coalesce(' COLLATE ' || nullif(attcollation, 0)::regcollation, '') AS sql_type
       FROM pg_attribute WHERE attrelid = to_regclass(?::text) AND attnum > 0]],
   })
 end
@@ -233,7 +236,8 @@ end
 local function mysql()
   return borrowed("mysql", {
     session = {
-      "SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,NO_ENGINE_SUBSTITUTION'",
+      "SET time_zone = '+00:00'",
+      "SET sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,NO_ENGINE_SUBSTITUTION'",
     },
     microseconds = true,
     refine = function(db, name, columns)
