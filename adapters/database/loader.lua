@@ -31,6 +31,7 @@ local loader = {}
 ---@field columns tideway.LoadedColumn[]
 ---@field direct? string the quoted table that takes the rows
 ---@field staged? boolean rows go to `load.staging`: all of them, or with `direct`, the rest once many were refused
+---@field indexed? boolean the staging table gets an index on all of its columns
 ---@field statement? string instead of either: SQL to execute for each row
 
 ---@class tideway.Load one run of a loader
@@ -89,17 +90,19 @@ local function table_of(load, name, columns)
   }
 end
 
-local function make_staging(load, columns)
-  local dialect, definitions, ordinal = load.db.dialect, {}, "tw_ordinal"
-  while names.search(columns, ordinal) do
+local function make_staging(load, aim)
+  local dialect, columns, ordinal = load.db.dialect, names.copy(aim.columns), "tw_ordinal"
+  while names.search(aim.columns, ordinal) do
     ordinal = ordinal .. "0"
   end
-  columns = names.copy(columns)
   columns[#columns + 1] =
     { name = ordinal, type = types.BIGINT, sql_type = dialect.type_name(types.BIGINT, true) .. " NOT NULL PRIMARY KEY" }
+  local quoted, definitions = {}, {}
   for i, column in ipairs(columns) do
-    definitions[i] = dialect.quote(column.name) .. " " .. (column.sql_type or dialect.type_name(column.type))
+    quoted[i] = dialect.quote(column.name)
+    definitions[i] = quoted[i] .. " " .. (column.sql_type or dialect.type_name(column.type))
   end
+  if aim.indexed then definitions[#definitions + 1] = ("UNIQUE (%s)"):format(table.concat(quoted, ", ")) end
   staging_tables = staging_tables + 1
   local create, name, drop = dialect.temporary("tw_staging_" .. staging_tables, definitions)
   load.db:exec(create)
@@ -116,7 +119,7 @@ local function take_aim(load, kind, schema, aim)
     release_savepoint = builder:string(savepoint.release or nil),
     typing = loader.typing(kind, schema, aim.columns, builder),
     direct = direct and table_of(load, direct, aim.columns),
-    staging = aim.staged and make_staging(load, aim.columns) or nil,
+    staging = aim.staged and make_staging(load, aim) or nil,
     is_statement = aim.statement ~= nil,
   }
   C.tw_loader_aim(load.step, builder:struct("tw_load_plan", fields))

@@ -170,7 +170,8 @@ function Stream:write_table(db, name, given)
       local described = describe(job)
       local columns, key = columns_of(job, described)
       staged, counts = { load = load, table = described, columns = names.of(columns), key = key }, nil
-      if BY_KEY[job.mode] then return { columns = columns, staged = true } end
+      local is_probed = job.mode == "delete" and not db.dialect.delete_from -- by EXISTS, for each row of the table
+      if BY_KEY[job.mode] then return { columns = columns, staged = true, indexed = is_probed } end
       if job.mode == "replace" then db:exec("DELETE FROM " .. described.sql) end
       local has_keys = described.keys[1] ~= nil or described.parents[1] ~= nil
       return { columns = columns, direct = described.sql, staged = has_keys and not load.is_strict }
