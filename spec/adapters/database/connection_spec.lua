@@ -31,7 +31,7 @@ databases.each(function(kind)
     )
     assert.matches("orders +total +decimal%(9,2%)", folder:shell("tideway inspect " .. support.quote(url)).stdout)
     local found = folder:shell("tideway inspect --find '*_ID' " .. support.quote(url)).stdout
-    assert.matches("orders +order_id +int .* key", found)
+    assert.matches("orders +order_id +bigint .* key", found)
     assert.not_matches("total", found)
   end)
 
