@@ -86,6 +86,11 @@ local function table_of(load, name, columns)
     name = builder:string(name),
     columns = builder:array("const char *", columns, function(column) return builder:string(quote(column.name)) end),
     types = builder:array("tw_type", columns, function(column) return column.type end),
+    second_digits = builder:array(
+      "uint8_t",
+      columns,
+      function(column) return tonumber((column.sql_type or ""):lower():match "^time%a* ?%((%d)%)" or 9) end
+    ),
     count = #columns,
   }
 end

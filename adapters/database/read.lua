@@ -61,7 +61,8 @@ local function typing_of(columns, declared)
   typing.locale = nil
   for c, column in ipairs(columns) do
     if not typing.declared[c] and column.type.kind ~= C.TW_STRING then
-      typing.declared[c], typing.schema[c] = { type = column.type }, { name = raw[c].name, type = column.type }
+      typing.schema[c] = { name = raw[c].name, type = column.type }
+      typing.declared[c] = typing.schema[c] --[[@as tideway.Declaration]]
     end
   end
   return typing

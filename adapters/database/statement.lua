@@ -94,7 +94,9 @@ end
 
 local function read_all(builder, handle, shape)
   local rows, columns, fields = {}, statement.columns(shape), builder:zeroed("tw_field", shape.count)
-  for _, column in ipairs(columns) do
+  for _, column in
+    ipairs(columns --[[@as table[] ]])
+  do
     column.parser = builder:conversion("query", { from = types.STRING, to = column.type })
   end
   local mark = C.tw_arena_here(builder.arena)
@@ -148,8 +150,7 @@ function statement.execute(handle, given)
     C.tw_db_execute(handle, builder:struct("tw_db_statement", statement.build(builder, given)), changed, builder.error)
   )
   builder:close(true)
-  return outcome, --[[@as integer]]
-    outcome == C.TW_DB_DONE and tonumber(changed[0]) or ffi.string(builder.error.reason)
+  return assert(outcome), outcome == C.TW_DB_DONE and tonumber(changed[0]) or ffi.string(builder.error.reason)
 end
 
 return statement

@@ -53,7 +53,9 @@ function url.shown(text)
   if text:lower():find "^odbc:" then
     local kept = {}
     for name, value in
-      (text:sub(6):gsub("[Pp][Ww][Dd]%s*=.*", ""):gsub("[Pp]ass[Ww]ord%s*=.*", "")):gmatch "([%w ]+)=([^;]*)"
+      text
+        :sub(6, math.min(text:lower():find "pwd%s*=" or #text + 1, text:lower():find "password%s*=" or #text + 1) - 1)
+        :gmatch "([%w ]+)=([^;]*)"
     do
       local key = name:lower():gsub(" ", "")
       if key == "dsn" or key == "driver" or key == "server" or key == "database" then

@@ -71,7 +71,7 @@ static char *put_line(const tw_db_table *table, tw_work *work, const tw_vector *
     } else {
       out = tw_postgres_put_field(out, text, &has_nul);
     }
-    const char *flaw = has_nul ? TW_POSTGRES_HAS_NUL : tw_postgres_too_fine(type, text);
+    const char *flaw = has_nul ? TW_POSTGRES_HAS_NUL : tw_postgres_too_fine(type, text, table->second_digits[i]);
     if (flaw) return fault(table, i, work, row, flaw, text) ? line : NULL;
   }
   out -= table->count > 0;

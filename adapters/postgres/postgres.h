@@ -38,7 +38,7 @@ bool tw_postgres_encode(const tw_db_table *table, tw_work *work, const tw_vector
 /* By tw_kind. A string has none, so that the server takes it as it would a quoted literal. */
 extern const unsigned tw_postgres_oids[TW_GUID + 1];
 /* Why a value in its written form cannot be stored as it is, as far as its precision goes; NULL if it can. */
-const char *tw_postgres_too_fine(tw_type type, tw_text written);
+const char *tw_postgres_too_fine(tw_type type, tw_text written, size_t digits_kept);
 #define TW_POSTGRES_HAS_NUL "holds a NUL character, which PostgreSQL cannot store in text"
 
 #endif

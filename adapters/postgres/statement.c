@@ -103,8 +103,8 @@ static uint32_t number_marks(const tw_db_statement *statement, char *out) {
 static tw_db_outcome bind_value(const tw_db_value *value, tw_arena *arena, const char **bound, tw_error *error) {
   tw_text written = value->written;
   if (!written.bytes) return TW_DB_DONE;
-  const char *flaw =
-      memchr(written.bytes, 0, written.size) ? TW_POSTGRES_HAS_NUL : tw_postgres_too_fine(value->type, written);
+  const char *flaw = memchr(written.bytes, 0, written.size) ? TW_POSTGRES_HAS_NUL
+                                                            : tw_postgres_too_fine(value->type, written, SIZE_MAX);
   if (flaw) {
     tw_fail(error, "a value cannot be bound: %s", flaw);
     return TW_DB_REFUSED;

@@ -28,11 +28,12 @@ tw_type tw_postgres_type(uint32_t oid, int32_t modifier) {
   return (tw_type){.kind = TW_STRING};
 }
 
-const char *tw_postgres_too_fine(tw_type type, tw_text written) {
+const char *tw_postgres_too_fine(tw_type type, tw_text written, size_t digits_kept) {
   if (type.kind < TW_TIME || type.kind > TW_TIMESTAMPTZ) return NULL;
   const char *point = memchr(written.bytes, '.', written.size);
   if (!point) return NULL;
   size_t digits = 0, rest = (size_t)(written.bytes + written.size - point) - 1;
   while (digits < rest && point[digits + 1] >= '0' && point[digits + 1] <= '9') digits++;
-  return digits > 6 ? "finer than the microseconds that PostgreSQL keeps" : NULL;
+  if (digits > 6) return "finer than the microseconds that PostgreSQL keeps";
+  return digits > digits_kept ? "has more decimals of a second than the column keeps" : NULL;
 }

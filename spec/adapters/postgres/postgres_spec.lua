@@ -164,4 +164,10 @@ describe("PostgreSQL", function()
       db:query [[SELECT t, "At"::text AS at FROM loaded ORDER BY n]]
     )
   end)
+
+  it("refuses a time that its column would round", function()
+    db:execute "CREATE TABLE coarse (at timestamp(0))"
+    folder:write("in.csv", "at\n2020-01-01 23:59:59.6\n")
+    folder:fails(job [[tw.read_csv("in.csv"):write_table(db, "coarse"); tw.run()]], "line 2", "decimals of a second")
+  end)
 end)
