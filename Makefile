@@ -62,6 +62,7 @@ bench: all
 	@scripts/bench/profile --tideway $(COMMAND)
 	@scripts/bench/json --tideway $(COMMAND)
 	@scripts/bench/inputs --tideway $(COMMAND)
+	@scripts/bench/databases --tideway $(COMMAND)
 
 include-flags:
 	@pkg-config --cflags $(PACKAGES)
