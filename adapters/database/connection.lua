@@ -3,6 +3,7 @@ local ffi = require "ffi"
 local C = require "tideway.c"
 local commit = require "tideway.commit"
 local errors = require "tideway.errors"
+local events = require "tideway.events"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
@@ -137,6 +138,7 @@ function Database:begin()
     name = not is_inner and self.name or nil,
     commit = finish(function()
       if not is_inner then
+        events.emit("committing", self)
         control(self, "commit", "COMMIT")
       elseif point.release then
         self:exec(point.release)

@@ -3,6 +3,7 @@ local ffi = require "ffi"
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local keys = require "tideway.keys"
+local loader = require "tideway.adapters.database.loader"
 local names = require "tideway.names"
 local phrases = require "tideway.phrases"
 local types = require "tideway.types"
@@ -183,16 +184,6 @@ function Dimension:key_of(builder, columns)
   return keys.build(builder, parts)
 end
 
-local function table_of(self, builder, name, columns)
-  local quote = self.db.dialect.quote
-  return {
-    name = builder:string(name),
-    columns = builder:array("const char *", columns, function(column) return builder:string(quote(column.name)) end),
-    types = builder:array("tw_type", columns, function(column) return column.type end),
-    count = #columns,
-  }
-end
-
 ---Makes the tw_dimension. Raises if an input column could never become the table's.
 ---@param builder tideway.Builder
 ---@param step? any
@@ -209,7 +200,7 @@ function Dimension:build(builder, step)
       function(column) return build_column(self, builder, column) end
     ),
     key = self:key_of(builder, self:having(C.TW_ROLE_KEY)),
-    table = table_of(self, builder, self.described.sql, { unpack(self.image, 1, self.inserted) }),
+    table = loader.table_of(self.db, builder, self.described.sql, { unpack(self.image, 1, self.inserted) }),
     number_parser = builder:conversion(self.kind, { from = types.STRING, to = types.BIGINT }),
   })
   self.builder, self.step, self.counts = builder, step, plan.counts
@@ -293,7 +284,7 @@ function Dimension:with_staging(columns, numbers, use)
   staging_tables = staging_tables + 1
   local create, name, drop = dialect.temporary("tw_dimension_" .. staging_tables, definitions)
   self.db:exec(create)
-  use(name, self.builder:struct("tw_db_table", table_of(self, self.builder, name, columns)))
+  use(name, self.builder:struct("tw_db_table", loader.table_of(self.db, self.builder, name, columns)))
   self.db:exec(drop)
 end
 

@@ -49,21 +49,6 @@ Load.__index = Load
 local ORDINALS_PER_DELETE = 1000 -- Oracle's limit for a list
 local staging_tables = 0
 
----Pairs each of the stream's columns with the table's column of that name.
----@param kind string
----@param schema tideway.Schema
----@param described table what db:describe gives
----@return tideway.LoadedColumn[]
-function loader.columns(kind, schema, described)
-  local columns = {}
-  for place, column in ipairs(schema) do
-    local found = described.columns[names.find(described.columns, column.name, kind, "the table " .. described.name)]
-    columns[place] =
-      { place = place, name = found.name, type = found.type, sql_type = found.sql_type, not_null = found.not_null }
-  end
-  return columns
-end
-
 ---The fields of a tw_typing. Raises if a column could never become the table's type.
 ---@param kind string
 ---@param schema tideway.Schema
@@ -80,8 +65,14 @@ function loader.typing(kind, schema, columns, builder)
   return { columns = typed, count = #columns }
 end
 
-local function table_of(load, name, columns)
-  local builder, quote = load.builder, load.db.dialect.quote
+---The fields of a tw_db_table.
+---@param db tideway.Database
+---@param builder tideway.Builder
+---@param name string quoted
+---@param columns { name: string, type: tideway.Type, sql_type: string? }[]
+---@return table
+function loader.table_of(db, builder, name, columns)
+  local quote = db.dialect.quote
   return {
     name = builder:string(name),
     columns = builder:array("const char *", columns, function(column) return builder:string(quote(column.name)) end),
@@ -112,7 +103,7 @@ local function make_staging(load, aim)
   local create, name, drop = dialect.temporary("tw_staging_" .. staging_tables, definitions)
   load.db:exec(create)
   load.staging, load.ordinal, load.drop = name, dialect.quote(ordinal), drop
-  return table_of(load, name, columns)
+  return loader.table_of(load.db, load.builder, name, columns)
 end
 
 local function take_aim(load, kind, schema, aim)
@@ -123,7 +114,7 @@ local function take_aim(load, kind, schema, aim)
     undo_savepoint = builder:string(savepoint.undo),
     release_savepoint = builder:string(savepoint.release or nil),
     typing = loader.typing(kind, schema, aim.columns, builder),
-    direct = direct and table_of(load, direct, aim.columns),
+    direct = direct and loader.table_of(load.db, load.builder, direct, aim.columns),
     staging = aim.staged and make_staging(load, aim) or nil,
     is_statement = aim.statement ~= nil,
   }

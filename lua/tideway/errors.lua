@@ -11,6 +11,7 @@ local errors = {}
 ---@field value? string
 ---@field reason? string
 ---@field report? tideway.Report
+---@field wrong_call? boolean the command line is at fault, not the run
 local Error = {}
 
 -- Scripts treat what pcall gives them as text, so an error joins and matches like its message.

@@ -4,6 +4,7 @@ local C = require "tideway.c"
 local Driver = require "tideway.driver"
 local commit = require "tideway.commit"
 local errors = require "tideway.errors"
+local events = require "tideway.events"
 local failure = require "tideway.failure"
 local plan = require "tideway.plan"
 local planner = require "tideway.planner"
@@ -198,6 +199,7 @@ function run.waiting()
   local started = C.tw_clock()
   local program = planner.program(plan.take_waiting())
   report.name_steps(program.vertices)
+  events.emit("run_starting", program)
   local c = Builder.need(C.tw_run_new())
   local self = setmetatable({ c = c, builder = Builder.for_run(c), program = program, unclosed = {}, holders = 1 }, Run)
   C.tw_interrupt_catch()
@@ -211,6 +213,7 @@ function run.waiting()
   self:release()
   C.tw_interrupt_release()
   if watcher.finished and program.vertices[1] then watcher.finished(result) end
+  events.emit("run_finished", result, program)
   if ok then return result end
   if errors.is(problem) then problem.report = result end
   error(problem, 0)

@@ -17,7 +17,7 @@ function run.declare(command)
   command:summary "Run a pipeline script."
   command:description "Runs a pipeline script."
   command:epilog "Example: tideway run load_sales.lua --threads 4"
-  command:argument("file", "The Lua script."):convert(script.check_readable)
+  script.declare(command)
   command
     :option("--threads", "How many threads to use (default: one for each core).")
     :argname("N")
@@ -26,15 +26,26 @@ function run.declare(command)
     :option("--memory", "The memory budget, such as 512MB (default: half of the memory).")
     :argname("SIZE")
     :convert(settings.parse_memory)
+  command:option("--report", "Write a report, on failure too: run.html or run.json."):argname("FILE"):count "*"
+  command:flag("--resume", "Skip the tasks that the last, unfinished run had done.")
+  command:option("--log", "text (the default), or json for one object a line."):choices { "text", "json" }
   command:flag("-q --quiet", "Show no progress and no closing table.")
 end
 
----@param options { file: string, threads: integer?, memory: integer?, quiet: boolean? }
+---@param options { file: string, threads: integer?, memory: integer?, quiet: boolean?, [string]: any }
 ---@return integer status
 function run.execute(options)
-  return script.run(options.file, function()
+  return script.run(options, function()
     settings.fix { threads = options.threads, memory = options.memory }
-    if not options.quiet then require("tideway.run").watch(require("tideway.cli.display").watcher()) end
+    require("tideway.session").resume = options.resume
+    for _, path in ipairs(options.report) do
+      require("tideway.cli.report").attach(path)
+    end
+    if options.log == "json" then
+      require("tideway.cli.log").attach()
+    elseif not options.quiet then
+      require("tideway.run").watch(require("tideway.cli.display").watcher())
+    end
   end)
 end
 

@@ -1,0 +1,29 @@
+-- What happens during a script, for those who show or record it. The engine announces, and knows no listener.
+--
+--   script_started (path)
+--   run_starting (program), run_finished (report, program)   around every run, failed or not
+--   task_started (name, attempt), task_finished (outcome)
+--   committing (db)                 inside a database's transaction, just before its COMMIT
+--   script_succeeded ()             a listener that raises fails the script
+--   script_finished (outcome)       always, and last
+local events = {}
+
+---@type table<string, function[]>
+local listeners = {}
+
+---@param name string
+---@param listener function
+function events.on(name, listener)
+  listeners[name] = listeners[name] or {}
+  table.insert(listeners[name], listener)
+end
+
+---@param name string
+---@param ... any
+function events.emit(name, ...)
+  for _, listener in ipairs(listeners[name] or {}) do
+    listener(...)
+  end
+end
+
+return events

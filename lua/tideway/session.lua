@@ -1,0 +1,18 @@
+-- How the script was called. The command line fills this in; under plain LuaJIT it stays as it is here.
+
+---@class tideway.Session
+---@field script? string the main script's path
+---@field rehearsal? "check"|"preview" nothing may be written
+---@field first_skipped? { what: string, where: string? } the first write that a rehearsal left out
+---@field given table<string, string> by --set
+---@field params? table<string, any> the main script's values, once it has declared them
+---@field resume? boolean
+local session = { given = {} }
+
+---Notes that a rehearsal leaves out a write, on which the rest of the script may depend.
+---@param what string
+function session.skipped(what)
+  session.first_skipped = session.first_skipped or { what = what, where = require("tideway.errors").where() }
+end
+
+return session
