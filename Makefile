@@ -63,6 +63,7 @@ bench: all
 	@scripts/bench/json --tideway $(COMMAND)
 	@scripts/bench/inputs --tideway $(COMMAND)
 	@scripts/bench/databases --tideway $(COMMAND)
+	@scripts/bench/dimension --tideway $(COMMAND)
 
 include-flags:
 	@pkg-config --cflags $(PACKAGES)

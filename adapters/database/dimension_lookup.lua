@@ -123,6 +123,7 @@ function Stream:lookup_dimension(db, name, given)
       dimension:insert()
       if dimension.counts.inserts > 0 then dimension:read(dimension:is_set(dimension:having(C.TW_ROLE_INFERRED)[1])) end
     end,
+    ---@param entry table
     report = function(step, entry)
       if dimension.step == step then entry.inferred = tonumber(dimension.counts.inferred) end
     end,

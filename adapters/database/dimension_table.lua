@@ -270,7 +270,7 @@ function Dimension:with_staging(columns, numbers, use)
   local dialect, definitions = self.db.dialect, {}
   columns = names.copy(columns)
   for _, name in ipairs(numbers) do
-    columns[#columns + 1] = { name = name, type = types.BIGINT }
+    columns[#columns + 1] = { name = name, role = C.TW_ROLE_CARRIED, type = types.BIGINT }
   end
   for i, column in ipairs(columns) do
     local sql_type = column.stored and column.stored.sql_type or dialect.type_name(column.type)

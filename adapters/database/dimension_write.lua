@@ -92,7 +92,7 @@ local function assign_roles(job)
   for i, phrase in ipairs(given.previous or {}) do
     local name, source = phrases.assignment(phrase)
     if not name then errors.raise('%s: write previous = "PreviousTier = Tier", not %s', STEP, errors.quote(phrase)) end
-    job.previous[i] = { name = name, place = place_of(source) }
+    job.previous[i] = { name = assert(name), place = place_of(source) }
     roles[job.previous[i].place] = roles[job.previous[i].place] or C.TW_ROLE_TRACKED
   end
   for place, column in ipairs(schema) do
@@ -141,7 +141,7 @@ local function creation(job)
 end
 
 local function as_of_text(given, type, builder)
-  local text = values.to_text(given.as_of)
+  local text = values.to_text(given.as_of) or ""
   local work, parsed = builder:struct("tw_work", { builder.arena, 1 }), builder:zeroed("tw_vector", 1)
   local vector = builder:zeroed("tw_vector", 1)
   vector.texts = builder:struct("tw_text", builder:text(text))
@@ -288,6 +288,7 @@ function Stream:write_dimension(db, name, given)
       updated = update(dimension)
       dimension:insert()
     end,
+    ---@param entry table
     report = function(_, entry)
       local counts = dimension and dimension.counts
       if not counts then return end

@@ -1,8 +1,7 @@
 local databases = require "spec.support.databases"
 local support = require "spec.support"
 
-local VALIDITY =
-  'valid_from = "ValidFrom", valid_to = "ValidTo", current = "IsCurrent", inferred = "IsInferred"'
+local VALIDITY = 'valid_from = "ValidFrom", valid_to = "ValidTo", current = "IsCurrent", inferred = "IsInferred"'
 local ROLES = 'key = "Id", surrogate = "Sk", fixed = "Born", changing = "Email", historical = "City", '
   .. 'previous = "OldTier = Tier", create = true, '
   .. VALIDITY
@@ -17,9 +16,8 @@ databases.each(function(kind)
   local function sql(text) return kind.name == "mysql" and text:gsub('"', "`") or text end
   local function execute(text) folder:succeeds(connect .. ("db:execute(%q)"):format(sql(text))) end
   local function rows(list, order)
-    local query = sql(
-      ("SELECT %s FROM dim ORDER BY %s"):format(list:gsub("%w+", '"%0"'), ('"%s"'):format(order or "Sk"))
-    )
+    local query =
+      sql(("SELECT %s FROM dim ORDER BY %s"):format(list:gsub("%w+", '"%0"'), ('"%s"'):format(order or "Sk")))
     local text = folder:succeeds(connect .. ('tw.read_sql(db, %q):write_csv "-"; tw.run()'):format(query))
     return (text:gsub("^.-\n", "", 1):gsub(" 00:00:00", ""):gsub("\n", " "):gsub(" $", ""))
   end
@@ -27,15 +25,11 @@ databases.each(function(kind)
   -- Gives the counts of new, changed, versioned, inferred and unchanged rows, and the line and column of each error.
   local function write(text, given)
     folder:write("in.csv", text:gsub(" *| *", "\n"):gsub("_", " ") .. "\n")
-    local counts = folder:succeeds(
-      connect
-        .. ([[
-      tw.read_csv("in.csv"):write_dimension(db, "dim", { %s }).errors:select({ "ErrorLine", "ErrorColumn" }):write_csv "errors.csv"
+    local counts = folder:succeeds(connect .. ([[
+      tw.read_csv("in.csv"):write_dimension(db, "dim", { %s })
+        .errors:select({ "ErrorLine", "ErrorColumn" }):write_csv "errors.csv"
       local s = tw.run().steps.write_dimension
-      io.write(table.concat({ s.new, s.changed, s.versioned, s.inferred, s.unchanged }, " "))]]):format(
-          given
-        )
-    )
+      io.write(table.concat({ s.new, s.changed, s.versioned, s.inferred, s.unchanged }, " "))]]):format(given))
     return counts, (folder:read("errors.csv"):gsub("^.-\n", "", 1):gsub("\n", " "):gsub(" $", ""))
   end
   local function load(text, day) return write(HEADER .. "|" .. text, ("%s, as_of = %q"):format(ROLES, day)) end
@@ -66,15 +60,13 @@ databases.each(function(kind)
 
   describe("write_dimension", function()
     it("applies Types 1, 2 and 3, and changes nothing the second time", function()
-      assert.same(
-        { "3 0 0 0 0", "" },
-        { load("a,1,a@,Rome,S | b,2,b@,Oslo,S | c,3,,Bern,S", "2024-01-01") }
-      )
+      assert.same({ "3 0 0 0 0", "" }, { load("a,1,a@,Rome,S | b,2,b@,Oslo,S | c,3,,Bern,S", "2024-01-01") })
       assert.equal("0 1 1 0 1", (load("a,1,a@,Kyiv,S | b,2,b@,Oslo,G | c,3,,Bern,S", "2024-02-01")))
       local third = "a,1,new@,Kyiv,G | b,2,b2@,Riga,P | c,3,,Bern,S | d,4,d@,Baku,S"
       assert.equal("1 1 1 0 1", (load(third, "2024-03-01")))
       local expected = "1,a,new@,Rome,S,,2024-01-01,2024-02-01 2,b,b2@,Oslo,G,S,2024-01-01,2024-03-01 "
-        .. "3,c,,Bern,S,,2024-01-01, 4,a,new@,Kyiv,G,S,2024-02-01, 5,b,b2@,Riga,P,G,2024-03-01, 6,d,d@,Baku,S,,2024-03-01,"
+        .. "3,c,,Bern,S,,2024-01-01, 4,a,new@,Kyiv,G,S,2024-02-01, 5,b,b2@,Riga,P,G,2024-03-01, "
+        .. "6,d,d@,Baku,S,,2024-03-01,"
       local function all()
         local number = 0 -- an identity may leave gaps
         return (
@@ -104,10 +96,8 @@ databases.each(function(kind)
 
     it("sends a changed fixed column, a NULL key and a repeated key to .errors, in order", function()
       load("a,1,,Rome,S | b,2,,Rome,S", "2024-01-01")
-      local counts, bad = load(
-        "c,3,,Rome,S | a,9,,Oslo,S | ,1,,Rome,S | b,2,,Rome,S | c,3,,Oslo,S | b,2,,Oslo,S",
-        "2024-02-01"
-      )
+      local counts, bad =
+        load("c,3,,Rome,S | a,9,,Oslo,S | ,1,,Rome,S | b,2,,Rome,S | c,3,,Oslo,S | b,2,,Oslo,S", "2024-02-01")
       assert.same({ "1 0 0 0 1", "3,Born 4,Id 6,Id 7,Id" }, { counts, bad })
       assert.equal("a,Rome b,Rome c,Rome", rows "Id, City")
     end)
@@ -127,8 +117,7 @@ databases.each(function(kind)
       local history = "a,1,z@,Bern,P,2024-03-01 | a,1,x@,Rome,S,2024-01-01 | a,1,y@,Bern,G,2024-02-15 "
         .. "| a,1,x@,Kyiv,S,2024-02-01 | a,1,x@,Oslo,S,2024-02-01"
       assert.same({ "1 2 2 0 0", "" }, { load_dated(history) })
-      local expected =
-        "z@,Rome,S,,2024-01-01,2024-02-01 z@,Oslo,S,,2024-02-01,2024-02-15 z@,Bern,P,G,2024-02-15,"
+      local expected = "z@,Rome,S,,2024-01-01,2024-02-01 z@,Oslo,S,,2024-02-01,2024-02-15 z@,Bern,P,G,2024-02-15,"
       assert.equal(expected, rows("Email, City, Tier, OldTier, ValidFrom, ValidTo", "ValidFrom"))
       assert.same({ "0 0 0 0 5", "" }, { load_dated(history) })
       assert.same({ "0 0 0 0 0", "2,At 3,At" }, { load_dated "a,1,z@,Riga,P,2024-01-20 | a,1,z@,Riga,P," })
@@ -170,9 +159,7 @@ databases.each(function(kind)
         return support.lines(
           HEADER,
           9000,
-          function(i)
-            return ("k%d,1,e%d,c%d,S"):format(i, i % 7 == 0 and round or 0, i % 10 == 0 and round or 0)
-          end
+          function(i) return ("k%d,1,e%d,c%d,S"):format(i, i % 7 == 0 and round or 0, i % 10 == 0 and round or 0) end
         )
       end
       for round, expected in ipairs { "9000 0 0 0 0", "0 1157 900 0 6943", "0 1157 900 0 6943" } do
@@ -205,15 +192,9 @@ databases.each(function(kind)
 
     it("finds the version valid at a date, or the live one", function()
       load_dated "a,1,,Rome,S,2024-01-01 | a,1,,Oslo,S,2024-02-01"
-      assert.same(
-        { "a,2020-01-01,Rome|a,2024-01-31,Rome|a,2024-02-01,Oslo", "b,2024-01-01|,2024-01-01|a," },
-        {
-          look_up(
-            "Id,At|a,2020-01-01|b,2024-01-01|a,2024-01-31|,2024-01-01|a,2024-02-01|a,",
-            DATES .. ', at = "At"'
-          ),
-        }
-      )
+      assert.same({ "a,2020-01-01,Rome|a,2024-01-31,Rome|a,2024-02-01,Oslo", "b,2024-01-01|,2024-01-01|a," }, {
+        look_up("Id,At|a,2020-01-01|b,2024-01-01|a,2024-01-31|,2024-01-01|a,2024-02-01|a,", DATES .. ', at = "At"'),
+      })
       assert.equal("a,Oslo", (look_up("Id|a", DATES)))
     end)
 
@@ -239,7 +220,8 @@ databases.each(function(kind)
         connect
           .. ([[
         tw.read_csv("facts.csv"):lookup_dimension(db, "dim", { on = "Buyer = Id", add = "B = Sk", %s })
-          :lookup_dimension(db, "dim", { on = "Payer = Id", add = "P = Sk", %s }):write_table(db, "fact", { create = true })
+          :lookup_dimension(db, "dim", { on = "Payer = Id", add = "P = Sk", %s })
+          :write_table(db, "fact", { create = true })
         tw.run()
         local facts = db:query "SELECT * FROM fact"
         assert(facts[1].B == facts[2].P and facts[1].P == facts[2].B and facts[1].B ~= facts[1].P)]]):format(
