@@ -13,6 +13,7 @@ local types = require "tideway.types"
 ---@field role integer a tw_role
 ---@field type tideway.Type
 ---@field stored? table the table's column, as db:describe gives it
+---@field sql_type? string
 ---@field source? integer its place in the input
 ---@field constant? string
 ---@field required? boolean
@@ -64,6 +65,7 @@ function Dimension:add(phrase, role, source)
     errors.raise("%s: the column %s has two roles", self.kind, errors.quote(stored.name))
   end
   local column = { name = stored.name, role = role, type = stored.type, stored = stored, source = source }
+  column.sql_type = stored.sql_type
   column.required = source and (stored.not_null or role == C.TW_ROLE_KEY)
   self.image[#self.image + 1] = column
   return column
@@ -273,7 +275,7 @@ function Dimension:with_staging(columns, numbers, use)
     columns[#columns + 1] = { name = name, role = C.TW_ROLE_CARRIED, type = types.BIGINT }
   end
   for i, column in ipairs(columns) do
-    local sql_type = column.stored and column.stored.sql_type or dialect.type_name(column.type)
+    local sql_type = column.sql_type or dialect.type_name(column.type)
     definitions[i] = dialect.quote(column.name) .. " " .. sql_type
   end
   if dialect.name == "mysql" and not has_key_index(self) then -- with no index, it joins each row to every other

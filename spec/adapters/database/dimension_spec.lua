@@ -171,6 +171,14 @@ databases.each(function(kind)
       assert.equal(1285 + 2 * 128, select(2, rows("Email"):gsub("e3", "")))
     end)
 
+    if kind.name == "postgres" then
+      it("refuses a timestamp that its column would round, which would look changed in every load", function()
+        execute 'CREATE TABLE dim ("Id" INT, "Seen" TIMESTAMP(0))'
+        local given = 'key = "Id", changing = "Seen"'
+        assert.same({ "0 0 0 0 0", "2,Seen" }, { write("Id,Seen|1,2024-01-01T10:00:00.5", given) })
+      end)
+    end
+
     it("finds mistakes before rows move", function()
       folder:write("in.csv", "Id,City\n")
       local function fails(given, ...)
