@@ -174,15 +174,7 @@ end
 
 local function check_free(db, method)
   if getmetatable(db) ~= Database then errors.raise("write db:%s(...) with a colon", method) end
-  local node = plan.waiting()[1]
-  if node then
-    errors.raise(
-      "%s runs at once, but the %s at %s is still waiting. Call tw.run() first.",
-      method,
-      node.kind,
-      node.where or "?"
-    )
-  end
+  plan.refuse_waiting(method)
   if db.user then errors.raise("%s: a script cannot use %s while its own run does; use write_sql", method, db.name) end
 end
 

@@ -183,6 +183,12 @@ static bool check_old_file(const tw_target *target, tw_error *error) {
          tw_fail(error, "cannot append to %s: something else changed it during the run", target->name);
 }
 
+void tw_target_resemble(const tw_target *target, const struct stat *other) {
+  if (target->direct) return;
+  (void)fchmod(target->descriptor, other->st_mode & 0777);
+  (void)futimens(target->descriptor, (struct timespec[]){other->st_atim, other->st_mtim});
+}
+
 bool tw_target_sync(tw_target *target, tw_error *error) {
   if (target->gzip && !target->written) { /* a file of no bytes is not a gzip file */
     tw_text nothing = tw_text_of("");

@@ -6,6 +6,8 @@
 #ifndef TW_TARGET_H
 #define TW_TARGET_H
 
+#include <sys/stat.h>
+
 #include "core/base/arena.h"
 #include "core/base/error.h"
 
@@ -33,6 +35,8 @@ bool tw_target_pack(const tw_target *target, tw_arena *arena, tw_text *bytes, tw
 bool tw_target_put(tw_target *target, tw_text packed, tw_error *error);
 /* Whether the encoding holds every character of the text; for finding the cell that made `pack` fail. */
 bool tw_target_can_hold(const tw_target *target, tw_arena *arena, tw_text text, tw_error *error);
+/* Gives the file the permissions and times of another, as far as we are allowed. Call it after the last write. */
+void tw_target_resemble(const tw_target *target, const struct stat *other);
 bool tw_target_sync(tw_target *target, tw_error *error);
 bool tw_target_publish(tw_target *target, tw_error *error);
 

@@ -9,6 +9,8 @@ return {
     connect = "tideway.adapters.database.connection",
     read_sql = "tideway.adapters.database.read",
     eval = "tideway.eval",
+    files = "tideway.package.files",
+    fs = "tideway.package.files",
     knowledge_base = "tideway.knowledge",
     read_csv = "tideway.adapters.csv.read",
     read_excel = "tideway.adapters.excel.read",

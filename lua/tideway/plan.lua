@@ -135,6 +135,19 @@ function plan.take_waiting()
   return taken
 end
 
+---Raises if a call that acts at once would overtake a destination declared before it.
+---@param call string
+function plan.refuse_waiting(call)
+  local node = waiting[1]
+  if not node then return end
+  errors.raise(
+    "%s runs at once, but the %s at %s is still waiting. Call tw.run() first.",
+    call,
+    node.kind,
+    node.where or "?"
+  )
+end
+
 ---Raises if destinations were declared and never run.
 function plan.assert_nothing_waiting()
   local node = plan.take_waiting()[1]
