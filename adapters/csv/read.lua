@@ -45,13 +45,15 @@ local function open(path, checked)
   }
 end
 
+local check_call = options.for_file("read_csv", OPTIONS)
+
 ---Reads delimited files. The path may be a pattern, a URL, or "-" for standard input.
----@param path string
+---@param place string|tideway.File
 ---@param given? tideway.ReadCsvOptions
 ---@return tideway.Stream
-function tw.read_csv(path, given)
-  options.value("read_csv: the file", "path", path)
-  return tabular.source({ kind = "read_csv", open = open }, path, options.check("read_csv", OPTIONS, given))
+function tw.read_csv(place, given)
+  local path, checked = check_call(place, given)
+  return tabular.source({ kind = "read_csv", open = open }, path, checked)
 end
 
 return tw

@@ -64,13 +64,15 @@ local function batches_of(path, source)
   end
 end
 
+local check_call = options.for_file("records", OPTIONS)
+
 ---Goes through a delimited file whose records may have any number of fields. "-" is standard input.
----@param path string
+---@param place string|tideway.File
 ---@param given? tideway.RecordsOptions
 ---@return fun(): string[]?, integer? # the next record's fields, and the line on which it starts
-function tw.records(path, given)
-  options.value("records: the file", "path", path)
-  local source = { step = "records", name = Input.name(path), checked = options.check("records", OPTIONS, given) }
+function tw.records(place, given)
+  local path, checked = check_call(place, given)
+  local source = { step = "records", name = Input.name(path), checked = checked }
   source.checked.header = false
   local name, next_batch = source.name, batches_of(path, source)
   local records, count, taken = nil, 0, 0

@@ -30,13 +30,14 @@ for name, kind in pairs(target.OPTIONS) do
   OPTIONS[name] = kind
 end
 
+local check_call = options.for_file("write_csv", OPTIONS)
+
 ---Writes a delimited file, which appears when the whole run has succeeded. "-" is standard output.
----@param path string
+---@param place string|tideway.File
 ---@param given? tideway.WriteCsvOptions
 ---@return tideway.Destination
-function Stream:write_csv(path, given)
-  options.value("write_csv: the file", "path", path)
-  local checked = options.check("write_csv", OPTIONS, given)
+function Stream:write_csv(place, given)
+  local path, checked = check_call(place, given)
   local punctuation, null_word = dialect.of("write_csv", checked), checked.null and checked.null[1] or ""
   for byte in null_word:gmatch "." do
     if byte:find "[\r\n]" or byte:byte() == punctuation.delimiter[1] or byte:byte() == punctuation.quote then

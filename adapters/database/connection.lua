@@ -213,6 +213,7 @@ local tw = {}
 ---@return tideway.Database
 function tw.connect(text)
   if type(text) ~= "string" or text:find "%z" then errors.raise("connect takes a URL, not %s", type(text)) end
+  url.guard(text)
   local adapter = adapter_of(text)
   local key = adapter.identify and adapter.identify(text) or text
   local db = connected[key] or open(text)

@@ -34,6 +34,25 @@ function url.parse(text)
   return parsed
 end
 
+---Keeps the URL's password out of all messages, both as typed and as meant.
+---@param text string
+function url.guard(text)
+  local secrets = require "tideway.secrets"
+  local typed = text:find "^[%w+]+://" and url.parse(text).password and text:match "^.-://[^:]*:(.*)@"
+  if typed then
+    secrets.add(typed)
+    secrets.add(decoded(typed))
+  end
+  local is_odbc = text:lower():find "^odbc:"
+  for name, start in text:gmatch "[?&;:]%s*(%a+)%s*=()" do
+    if name:lower() == "pwd" or name:lower():find "password$" then
+      local value = is_odbc and text:match("^{(.-)}%f[;%z]", start) or text:match(is_odbc and "[^;]*" or "[^&]*", start)
+      secrets.add(value)
+      secrets.add(decoded(value))
+    end
+  end
+end
+
 ---Whether the host is this machine's loopback or a socket.
 ---@param host string?
 ---@return boolean

@@ -63,16 +63,17 @@ local function open(part, checked)
   }
 end
 
+local check_call = options.for_file("read_excel", OPTIONS)
+
 ---Reads sheets of .xlsx and .xls workbooks. The path may be a pattern.
----@param path string
+---@param place string|tideway.File
 ---@param given? tideway.ReadExcelOptions
 ---@return tideway.Stream
-function tw.read_excel(path, given)
-  options.value("read_excel: the file", "path", path)
+function tw.read_excel(place, given)
+  local path, checked = check_call(place, given)
   if path == "-" or path:find "^%a+://" then
     errors.raise "read_excel: a workbook must be a file, not a pipe or a URL"
   end
-  local checked = options.check("read_excel", OPTIONS, given)
   if checked.sheet ~= nil and type(checked.sheet) ~= "string" then
     options.value("read_excel: sheet, if it is not a name,", "positive", checked.sheet)
   end

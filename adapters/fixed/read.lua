@@ -103,13 +103,14 @@ local function open(path, fields, checked)
   return opened
 end
 
+local check_call = options.for_file("read_fixed", OPTIONS)
+
 ---Reads a file whose fields have fixed widths. "-" is standard input.
----@param path string
+---@param place string|tideway.File
 ---@param given tideway.ReadFixedOptions
 ---@return tideway.Stream
-function tw.read_fixed(path, given)
-  options.value("read_fixed: the file", "path", path)
-  local checked = options.check("read_fixed", OPTIONS, given)
+function tw.read_fixed(place, given)
+  local path, checked = check_call(place, given)
   checked.header = checked.header == true
   local count = not checked.header and checked.columns and #checked.columns or nil
   local fields = layout.of("read_fixed", checked, count)

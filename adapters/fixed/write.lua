@@ -39,13 +39,14 @@ local function header_of(schema, widths)
   return table.concat(cells)
 end
 
+local check_call = options.for_file("write_fixed", OPTIONS)
+
 ---Writes a file whose fields have fixed widths. A value that does not fit is a row error. "-" is standard output.
----@param path string
+---@param place string|tideway.File
 ---@param given tideway.WriteFixedOptions
 ---@return tideway.Destination
-function Stream:write_fixed(path, given)
-  options.value("write_fixed: the file", "path", path)
-  local checked = options.check("write_fixed", OPTIONS, given)
+function Stream:write_fixed(place, given)
+  local path, checked = check_call(place, given)
   local fields = layout.of("write_fixed", checked, #self.schema)
   local line_end = checked.line_end == false and "" or checked.line_end or "\n"
   local header = checked.header and header_of(self.schema, fields.widths) .. line_end or ""

@@ -136,13 +136,15 @@ local function check_paging(path, checked)
   if not Input.is_url(path) then errors.raise("read_json: next_page is for a URL, and %s is not one", path) end
 end
 
+local check_call = options.for_file("read_json", OPTIONS)
+
 ---Reads an array of objects, one object or JSON Lines. "-" is standard input.
----@param path string a file, a pattern or a URL
+---@param place string|tideway.File a file, a pattern or a URL
 ---@param given? tideway.ReadJsonOptions
 ---@return tideway.Stream
-function tw.read_json(path, given)
-  options.value("read_json: the file", "path", path)
-  local checked, columns = options.check("read_json", OPTIONS, given), nil
+function tw.read_json(place, given)
+  local path, checked = check_call(place, given)
+  local columns
   check_paging(path, checked)
   if checked.lines and checked.rows then
     errors.raise "read_json: with rows, leave out lines; each line is then a document"

@@ -54,13 +54,14 @@ local function lay_out(object, slots, due)
   return due .. "}"
 end
 
+local check_call = options.for_file("write_json", OPTIONS)
+
 ---Writes a JSON array or JSON Lines, which appears when the whole run has succeeded. "-" is standard output.
----@param path string
+---@param place string|tideway.File
 ---@param given? tideway.WriteJsonOptions
 ---@return tideway.Destination
-function Stream:write_json(path, given)
-  options.value("write_json: the file", "path", path)
-  local checked = options.check("write_json", OPTIONS, given)
+function Stream:write_json(place, given)
+  local path, checked = check_call(place, given)
   local is_lines = checked.lines or checked.lines == nil and values.is_named_lines(path)
   if checked.append and not is_lines then
     errors.raise "write_json: an array cannot be appended to; set lines = true"

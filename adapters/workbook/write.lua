@@ -74,13 +74,14 @@ local function open(book, builder)
   return true
 end
 
+local check_call = options.for_file("write_excel", OPTIONS)
+
 ---Writes a sheet of an .xlsx file, which appears when the whole run has succeeded.
----@param path string
+---@param place string|tideway.File
 ---@param given? tideway.WriteExcelOptions
 ---@return tideway.Destination
-function Stream:write_excel(path, given)
-  options.value("write_excel: the file", "path", path)
-  local checked = options.check("write_excel", OPTIONS, given)
+function Stream:write_excel(place, given)
+  local path, checked = check_call(place, given)
   local sheet, file = checked.sheet or "Sheet1", plan.file_of(path)
   check_sheet_name(sheet)
   if path:lower():find "%.xls[bm]?$" then

@@ -4,6 +4,9 @@ return {
   ---@type table<string, string>
   functions = {
     calendar = "tideway.steps.calendar",
+    call = "tideway.package.call",
+    connection = "tideway.package.connection",
+    params = "tideway.package.params",
     date = "tideway.value.moment",
     decimal = "tideway.value.decimal",
     connect = "tideway.adapters.database.connection",

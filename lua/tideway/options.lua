@@ -83,7 +83,8 @@ function options.check(step, kinds, given)
     elseif not kind then
       errors.raise("%s: no option %s. %s", step, show(key), names.advice(tostring(key), known, "options"))
     end
-    checked[key] = options.value(step .. ": " .. key, type(kind) == "string" and kind:match "[^!]*" or kind, given[key])
+    checked[key] =
+      options.value(step .. ": " .. key, type(kind) == "string" and kind:match "[^!]*" or kind, given[key])
   end
   for _, name in ipairs(known) do
     if checked[name] == nil and tostring(kinds[name]):find "!$" then
@@ -91,6 +92,52 @@ function options.check(step, kinds, given)
     end
   end
   return checked
+end
+
+---@class tideway.File a project's file connection
+---@field path string
+---@field name string
+---@field options table<string, any>
+local File = { __tostring = function(self) return self.path end }
+
+---@param name string for messages
+---@param path string
+---@param defaults table<string, any>
+---@return tideway.File
+function options.file(name, path, defaults)
+  return setmetatable({ name = name, path = path, options = defaults }, File)
+end
+
+---@type table<string, tideway.OptionKinds>
+local file_steps = {}
+
+---A connection serves reading and writing, so it may hold options that only the other direction knows.
+local function suits_format(step, name)
+  local catalog, format = require "tideway.catalog", step:match "_(.*)" or "csv"
+  require(catalog.functions["read_" .. format])
+  require(catalog.methods["write_" .. format])
+  return file_steps["read_" .. format][name] or file_steps["write_" .. format][name]
+end
+
+---For a reader or writer: a function that checks its path or file connection, and fills in the connection's options.
+---@param step string
+---@param kinds tideway.OptionKinds
+---@return fun(file: any, given: any): string, any
+function options.for_file(step, kinds)
+  file_steps[step] = kinds
+  return function(file, given)
+    if getmetatable(file) ~= File then
+      return options.value(step .. ": the file", "path", file), options.check(step, kinds, given)
+    end
+    local merged = {}
+    for name, value in pairs(file.options) do
+      if kinds[name] or not suits_format(step, name) then merged[name] = value end
+    end
+    for name, value in pairs(options.value(step .. ": the options", "table", given or {})) do
+      merged[name] = value
+    end
+    return file.path, options.check(step .. " with the " .. file.name, kinds, merged)
+  end
 end
 
 ---For a step that takes phrases and then options, which may also stand among the phrases.

@@ -7,7 +7,8 @@
 ---@field given table<string, string> by --set
 ---@field params? table<string, any> the main script's values, once it has declared them
 ---@field resume? boolean
-local session = { given = {} }
+---@field call_path string[] the child scripts under way, outermost first
+local session = { given = {}, call_path = {} }
 
 ---Notes that a rehearsal leaves out a write, on which the rest of the script may depend.
 ---@param what string

@@ -19,7 +19,11 @@ local assigned = {}
 
 ---Namespaces that a script cannot assign to, each with its variables by name.
 ---@type table<string, fun(): table<string, { type: tideway.Type, written: string? }>>
-variables.fixed = { System = function() return require "tideway.system" end }
+variables.fixed = {
+  System = function() return require "tideway.system" end,
+  ["$Package"] = function() return require("tideway.package.params").running().declared or {} end,
+  ["$Project"] = function() return require("tideway.package.params").project().params end,
+}
 
 ---@param name string as in tw.vars
 ---@param value any

@@ -76,6 +76,7 @@ function script.run(options, prepare)
     package.path = search_path(modules) .. search_path(path:match "^(.*)/" or ".") .. package.path
     prepare()
     events.emit("script_started", path)
+    require("tideway.package.params").begin()
     local chunk, mistake = loadfile(path)
     if not chunk then error(mistake, 0) end
     chunk()
