@@ -4,6 +4,12 @@ BUILD ?= build
 OPTIMIZE ?= -O2 -g
 SANITIZE ?=
 
+PREFIX ?= /usr/local
+BINDIR = $(PREFIX)/bin
+LUADIR = $(PREFIX)/share/lua/5.1
+LIBDIR = $(PREFIX)/lib/lua/5.1
+VERSION = $(shell luajit -e 'print(dofile "lua/tideway/version.lua")')
+
 PACKAGES = luajit icu-uc icu-i18n
 WARNINGS = -Wall -Wextra -Wshadow -Wvla -Werror
 # Packing neighbouring scalar stores into vectors only slows the hot loops, which are laid out by hand.
@@ -25,15 +31,32 @@ HEADERS := $(call find,$(BUILT_IN),*.h)
 OBJECTS := $(call objects,$(BUILT_IN))
 LUA := $(patsubst lua/tideway/%,$(MODULES)/%,$(call find,lua/tideway,*.lua)) \
        $(patsubst %,$(MODULES)/%,$(call find,adapters,*.lua))
+# Bytecode has no comments, so editors get the sources, with their annotations, in a folder beside it.
+ANNOTATIONS := $(LUA:$(MODULES)/%=$(MODULES)/annotations/tideway/%)
+MAN_PAGE = share/man/man1/tideway.1
+COMPLETION = share/bash-completion/completions/tideway
 SPEC_PROGRAMS := $(patsubst spec/support/%.c,$(BUILD)/spec/%,$(call find,spec/support,*.c))
 
-.PHONY: all product test sanitize demo lint docs bench include-flags clean
+.PHONY: all product install install-built deb deb-built test sanitize demo lint docs bench include-flags clean
 .DELETE_ON_ERROR:
 
 # Packages are installed first and the product is built by a second make, which then finds their flags.
 all:
 	@scripts/setup build
 	@$(MAKE) --no-print-directory -j$$(nproc) product
+
+install deb: all
+	@$(MAKE) --no-print-directory $@-built
+
+# These two take the build as it is.
+install-built:
+	@scripts/install $(BUILD) '$(DESTDIR)$(PREFIX)' '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(LUADIR)' '$(DESTDIR)$(LIBDIR)'
+
+deb-built:
+	@scripts/setup deb
+	@tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && \
+	  $(MAKE) --no-print-directory install-built PREFIX=/usr DESTDIR="$$tree" && \
+	  scripts/deb "$$tree" $(VERSION) '$(or $(DEB_FOLDER),$(BUILD))'
 
 test: all $(SPEC_PROGRAMS)
 	@scripts/setup test
@@ -68,9 +91,23 @@ bench: all
 include-flags:
 	@pkg-config --cflags $(PACKAGES)
 
-product: $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/cli/argparse.lua $(MODULES)/declarations.lua \
-         $(PLUGINS:%=$(dir $(LIBRARY))%.so) $(PLUGINS:%=$(MODULES)/adapters/%/declarations.lua)
+RUNTIME = $(COMMAND) $(LIBRARY) $(LUA) $(MODULES)/cli/argparse.lua $(MODULES)/declarations.lua \
+          $(PLUGINS:%=$(dir $(LIBRARY))%.so) $(PLUGINS:%=$(MODULES)/adapters/%/declarations.lua)
+
+product: $(RUNTIME) $(ANNOTATIONS) $(BUILD)/$(MAN_PAGE) $(BUILD)/$(COMPLETION)
 	@:
+
+$(BUILD)/$(MAN_PAGE): scripts/manual.lua $(RUNTIME)
+	@mkdir -p $(@D) && BUILD=$(BUILD) scripts/luajit $< man > $@
+
+$(BUILD)/$(COMPLETION): scripts/manual.lua $(RUNTIME)
+	@mkdir -p $(@D) && BUILD=$(BUILD) scripts/luajit $< bash > $@
+
+$(MODULES)/annotations/tideway/%.lua: lua/tideway/%.lua
+	@install -D -m 644 $< $@
+
+$(MODULES)/annotations/tideway/adapters/%.lua: adapters/%.lua
+	@install -D -m 644 $< $@
 
 $(COMMAND): core/launcher.c
 	@mkdir -p $(@D)

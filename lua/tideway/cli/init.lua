@@ -7,12 +7,14 @@ local cli = {}
 ---@field declare fun(command: table) gives an argparse command its description and options
 ---@field execute fun(options: table): integer does the work and returns the exit status
 
-local COMMANDS = { "run", "eval", "inspect", "profile", "cleanse", "discover" }
+local COMMANDS = { "run", "eval", "inspect", "profile", "cleanse", "discover", "init" }
 local WRONG_CALL = 2
 
 ---@param name string
 ---@return tideway.Command
-local function load_command(name) return require("tideway.cli." .. name) end
+local function load_command(name)
+  return require("tideway.cli." .. (name == "init" and "starter" or name)) -- init.lua is this file
+end
 
 ---The commands that the parser must know: only the one that is called, since start-up time counts.
 ---@param called string?
@@ -24,17 +26,31 @@ local function commands_needed(called)
   return COMMANDS
 end
 
+local function show_version()
+  print("tideway " .. require "tideway.version")
+  os.exit(0)
+end
+
+---@param first string? the first argument; without one, the parser knows every command
+---@return table parser
+---@return table called the command that `first` names, or else the parser
+function cli.parser(first)
+  local parser = argparse("tideway", "Moves and cleans data with pipelines written in Lua."):command_target "command"
+  parser:epilog "Example: tideway init sales && cd sales && tideway run load.lua"
+  parser:flag("--version", "Show the version and exit."):action(show_version)
+  local called = parser
+  for _, name in ipairs(commands_needed(first)) do
+    local command = parser:command(name)
+    load_command(name).declare(command)
+    if name == first then called = command end
+  end
+  return parser, called
+end
+
 ---@param args string[]
 ---@return integer status 0 for success, 1 for a failed run, 2 for a wrong call
 function cli.main(args)
-  local parser = argparse("tideway", "Moves and cleans data with pipelines written in Lua."):command_target "command"
-  local called = parser
-  for _, name in ipairs(commands_needed(args[1])) do
-    local command = parser:command(name)
-    load_command(name).declare(command)
-    if name == args[1] then called = command end
-  end
-
+  local parser, called = cli.parser(args[1])
   local ok, options = parser:pparse(args)
   if not ok then
     io.stderr:write(called:get_usage(), "\n\ntideway: ", options, "\n")
