@@ -47,10 +47,29 @@ function cli.parser(first)
   return parser, called
 end
 
+---The FILE of `run FILE --help`, in either order.
+---@param args string[]
+---@return string?
+local function script_to_describe(args)
+  local file, wants_help
+  for i = 2, #args do
+    wants_help = wants_help or args[i] == "--help" or args[i] == "-h"
+    local may_be_file = not args[i]:find "^%-" and (i == 2 or args[i]:find "^[^=]*%.lua$")
+    file = file or may_be_file and args[i]
+  end
+  return wants_help and file or nil
+end
+
 ---@param args string[]
 ---@return integer status 0 for success, 1 for a failed run, 2 for a wrong call
 function cli.main(args)
   local parser, called = cli.parser(args[1])
+  local script = args[1] == "run" and script_to_describe(args)
+  if script then
+    print(called:get_help() .. "\n")
+    return require("tideway.cli.script").describe(script)
+  end
+
   local ok, options = parser:pparse(args)
   if not ok then
     io.stderr:write(called:get_usage(), "\n\ntideway: ", options, "\n")

@@ -11,6 +11,13 @@ local script = {}
 local function search_path(folder) return ("%s/?.lua;%s/?/init.lua;"):format(folder, folder) end
 
 ---@param path string
+local function find_modules_beside(path)
+  -- Our own modules stay first, so that a script named tideway.lua does not stand in for them.
+  local modules = assert(package.searchpath("tideway.errors", package.path)):match "^(.*)/tideway/"
+  package.path = search_path(modules) .. search_path(path:match "^(.*)/" or ".") .. package.path
+end
+
+---@param path string
 ---@return string? path
 ---@return string? problem
 function script.check_readable(path)
@@ -61,6 +68,18 @@ end
 ---@return integer status
 function script.protect(action) return status_of(attempt(action)) end
 
+---Lists a script's parameters.
+---@param path string
+---@return integer status
+function script.describe(path)
+  return script.protect(function()
+    local _, problem = script.check_readable(path)
+    if problem then errors.throw { message = "tideway: " .. problem, wrong_call = true } end
+    find_modules_beside(path)
+    print(require("tideway.cli.parameters").describe(path))
+  end)
+end
+
 ---@param options { file: string, set: string[][] }
 ---@param prepare fun() called before the script; may raise as the script may
 ---@return integer status
@@ -71,9 +90,7 @@ function script.run(options, prepare)
     session.given[assignment[1]] = assignment[2]
   end
   local ok, problem = attempt(function()
-    -- Our own modules stay first, so that a script named tideway.lua does not stand in for them.
-    local modules = assert(package.searchpath("tideway.errors", package.path)):match "^(.*)/tideway/"
-    package.path = search_path(modules) .. search_path(path:match "^(.*)/" or ".") .. package.path
+    find_modules_beside(path)
     prepare()
     events.emit("script_started", path)
     require("tideway.package.params").begin()
