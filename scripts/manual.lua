@@ -2,7 +2,9 @@
 -- usage: scripts/luajit scripts/manual.lua man|bash
 local parser = require("tideway.cli").parser()
 
-local function escape(text) return (text:gsub("\\", "\\e"):gsub("%-", "\\-"):gsub("'", "\\(aq"):gsub("\n%.", "\n\\&.")) end
+local function escape(text)
+  return (text:gsub("\\", "\\e"):gsub("%-", "\\-"):gsub("'", "\\(aq"):gsub("\n%.", "\n\\&."))
+end
 
 local function emit(format, ...)
   local texts = { ... }
