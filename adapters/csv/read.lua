@@ -48,11 +48,11 @@ end
 local check_call = options.for_file("read_csv", OPTIONS)
 
 ---Reads delimited files. The path may be a pattern, a URL, or "-" for standard input.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given? tideway.ReadCsvOptions
 ---@return tideway.Stream
-function tw.read_csv(place, given)
-  local path, checked = check_call(place, given)
+function tw.read_csv(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   return tabular.source({ kind = "read_csv", open = open }, path, checked)
 end
 

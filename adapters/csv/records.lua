@@ -67,11 +67,11 @@ end
 local check_call = options.for_file("records", OPTIONS)
 
 ---Goes through a delimited file whose records may have any number of fields. "-" is standard input.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given? tideway.RecordsOptions
 ---@return fun(): string[]?, integer? # the next record's fields, and the line on which it starts
-function tw.records(place, given)
-  local path, checked = check_call(place, given)
+function tw.records(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   local source = { step = "records", name = Input.name(path), checked = checked }
   source.checked.header = false
   local name, next_batch = source.name, batches_of(path, source)

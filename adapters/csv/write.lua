@@ -33,11 +33,11 @@ end
 local check_call = options.for_file("write_csv", OPTIONS)
 
 ---Writes a delimited file, which appears when the whole run has succeeded. "-" is standard output.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given? tideway.WriteCsvOptions
 ---@return tideway.Destination
-function Stream:write_csv(place, given)
-  local path, checked = check_call(place, given)
+function Stream:write_csv(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   local punctuation, null_word = dialect.of("write_csv", checked), checked.null and checked.null[1] or ""
   for byte in null_word:gmatch "." do
     if byte:find "[\r\n]" or byte:byte() == punctuation.delimiter[1] or byte:byte() == punctuation.quote then

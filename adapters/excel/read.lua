@@ -66,11 +66,11 @@ end
 local check_call = options.for_file("read_excel", OPTIONS)
 
 ---Reads sheets of .xlsx and .xls workbooks. The path may be a pattern.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given? tideway.ReadExcelOptions
 ---@return tideway.Stream
-function tw.read_excel(place, given)
-  local path, checked = check_call(place, given)
+function tw.read_excel(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   if path == "-" or path:find "^%a+://" then
     errors.raise "read_excel: a workbook must be a file, not a pipe or a URL"
   end

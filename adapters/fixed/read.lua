@@ -106,11 +106,11 @@ end
 local check_call = options.for_file("read_fixed", OPTIONS)
 
 ---Reads a file whose fields have fixed widths. "-" is standard input.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given tideway.ReadFixedOptions
 ---@return tideway.Stream
-function tw.read_fixed(place, given)
-  local path, checked = check_call(place, given)
+function tw.read_fixed(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   checked.header = checked.header == true
   local count = not checked.header and checked.columns and #checked.columns or nil
   local fields = layout.of("read_fixed", checked, count)

@@ -42,11 +42,11 @@ end
 local check_call = options.for_file("write_fixed", OPTIONS)
 
 ---Writes a file whose fields have fixed widths. A value that does not fit is a row error. "-" is standard output.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given tideway.WriteFixedOptions
 ---@return tideway.Destination
-function Stream:write_fixed(place, given)
-  local path, checked = check_call(place, given)
+function Stream:write_fixed(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   local fields = layout.of("write_fixed", checked, #self.schema)
   local line_end = checked.line_end == false and "" or checked.line_end or "\n"
   local header = checked.header and header_of(self.schema, fields.widths) .. line_end or ""

@@ -139,11 +139,11 @@ end
 local check_call = options.for_file("read_json", OPTIONS)
 
 ---Reads an array of objects, one object or JSON Lines. "-" is standard input.
----@param place string|tideway.File a file, a pattern or a URL
+---@param path_or_file string|tideway.File a file, a pattern or a URL
 ---@param given? tideway.ReadJsonOptions
 ---@return tideway.Stream
-function tw.read_json(place, given)
-  local path, checked = check_call(place, given)
+function tw.read_json(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   local columns
   check_paging(path, checked)
   if checked.lines and checked.rows then

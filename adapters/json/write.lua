@@ -57,11 +57,11 @@ end
 local check_call = options.for_file("write_json", OPTIONS)
 
 ---Writes a JSON array or JSON Lines, which appears when the whole run has succeeded. "-" is standard output.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given? tideway.WriteJsonOptions
 ---@return tideway.Destination
-function Stream:write_json(place, given)
-  local path, checked = check_call(place, given)
+function Stream:write_json(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   local is_lines = checked.lines or checked.lines == nil and values.is_named_lines(path)
   if checked.append and not is_lines then
     errors.raise "write_json: an array cannot be appended to; set lines = true"

@@ -77,11 +77,11 @@ end
 local check_call = options.for_file("write_excel", OPTIONS)
 
 ---Writes a sheet of an .xlsx file, which appears when the whole run has succeeded.
----@param place string|tideway.File
+---@param path_or_file string|tideway.File
 ---@param given? tideway.WriteExcelOptions
 ---@return tideway.Destination
-function Stream:write_excel(place, given)
-  local path, checked = check_call(place, given)
+function Stream:write_excel(path_or_file, given)
+  local path, checked = check_call(path_or_file, given)
   local sheet, file = checked.sheet or "Sheet1", plan.file_of(path)
   check_sheet_name(sheet)
   if path:lower():find "%.xls[bm]?$" then

@@ -40,7 +40,7 @@ local function declare(name, given)
   if not is_single(declared.default) then errors.raise("%s: the default must be a single value", what) end
   declared.name = name
   if declared.type then
-    declared.type, declared.pattern = types.parse_type(declared.type)
+    declared.type, declared.pattern = types.parse_type(given.type)
   else
     declared.type = values.type_of(declared.default)
   end
@@ -102,17 +102,17 @@ local function assign(declared, given, is_child)
   end
   if not is_single(value) then parameter.refuse(is_child, ("the parameter %s takes a single value"):format(name)) end
 
-  local text, reason = values.to_text(value) or "", nil
+  local text = values.to_text(value) or ""
   if declared.secret then secrets.add(text) end
   if text:find "^[%w+]+://.*@" or text:find "^odbc:" then require("tideway.adapters.database.url").guard(text) end
-  declared.value, reason = parse(declared.type, text, type(value) == "string" and declared.pattern or nil)
+  local parsed, reason = parse(declared.type, text, type(value) == "string" and declared.pattern or nil)
   if reason then
     local shown = declared.secret and "its value" or errors.quote(text)
     local message = ("the parameter %s is of type %s; %s is %s"):format(name, types.name(declared.type), shown, reason)
     if is_default then errors.raise("%s", message) end
     parameter.refuse(is_child, message)
   end
-  declared.written = values.to_text(declared.value)
+  declared.value, declared.written = parsed, values.to_text(parsed)
   if declared.secret and declared.written ~= text then secrets.add(declared.written) end
 end
 
