@@ -51,6 +51,7 @@ function Stream:write_csv(path_or_file, given)
     inputs = { self },
     reads = self.schema,
     file = file.file,
+    appends = checked.append,
     build = function(step, builder)
       local fields = {
         target = file.build(builder),

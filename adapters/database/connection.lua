@@ -1,7 +1,7 @@
 -- tw.connect. All connects to one URL share one connection, so a run has one transaction for each database.
 local ffi = require "ffi"
 local C = require "tideway.c"
-local commit = require "tideway.commit"
+local effect = require "tideway.adapters.database.effect"
 local errors = require "tideway.errors"
 local events = require "tideway.events"
 local names = require "tideway.names"
@@ -123,6 +123,7 @@ function Database:begin()
   if is_inner then
     self:exec(point.set)
   else
+    events.emit("beginning", self)
     control(self, "begin", "BEGIN")
   end
   self.depth = self.depth + 1
@@ -184,7 +185,7 @@ end
 ---@return integer
 function Database:execute(sql, params)
   check_free(self, "execute")
-  return self:exec(sql, params)
+  return effect.statement(self, sql, function() return self:exec(sql, params) end)
 end
 
 ---Runs a query at once, and returns its rows by column name.
@@ -193,7 +194,7 @@ end
 ---@return table<string, any>[]
 function Database:query(sql, params)
   check_free(self, "query")
-  return self:rows(sql, params)
+  return effect.statement(self, sql, function() return self:rows(sql, params) end)
 end
 
 ---Calls `action` in one transaction. Runs inside it join it, and their files wait for its commit.
@@ -202,7 +203,7 @@ end
 function Database:transaction(action)
   check_free(self, "transaction")
   options.value("transaction: its argument", "function", action)
-  return commit.within(self:begin(), function() return action(self) end)
+  return effect.transaction(self, function() return action(self) end)
 end
 
 ---@class tideway

@@ -58,6 +58,7 @@ function Stream:write_fixed(path_or_file, given)
     sides = { plan.errors_of(self.schema) },
     reads = self.schema,
     file = file.file,
+    appends = checked.append,
     build = function(step, builder)
       local writing = {
         target = file.build(builder),

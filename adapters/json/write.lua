@@ -82,6 +82,7 @@ function Stream:write_json(path_or_file, given)
     inputs = { self },
     reads = self.schema,
     file = file.file,
+    appends = checked.append,
     build = build,
   }
 end

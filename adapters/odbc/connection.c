@@ -54,7 +54,9 @@ tw_db_outcome tw_odbc_judge(SQLRETURN code, SQLSMALLINT kind, SQLHANDLE handle, 
     message[LONGEST_MESSAGE - 1] = 0;
     char state[6] = "";
     u_UCharsToChars(wide_state, state, 5);
-    bool is_remark = state[0] == '0' && state[1] <= '1';
+    /* PostgreSQL's notice for IF NOT EXISTS has the state of the error that it spared. */
+    bool is_spared = SQL_SUCCEEDED(code) && strstr("42P06 42P07 42701 42710", state);
+    bool is_remark = is_spared || (state[0] == '0' && state[1] <= '1');
     if (is_remark && !blames_data(state)) continue;
     /* The first complaint is the cause, and the rest follow from it. */
     report(message, error);

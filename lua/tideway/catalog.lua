@@ -23,6 +23,8 @@ return {
     rejects = "tideway.steps.rejects",
     row = "tideway.script.row",
     source = "tideway.steps.script",
+    state = "tideway.package.state",
+    task = "tideway.package.task",
     rows = "tideway.steps.rows",
     split = "tideway.adapters.csv.split",
     time = "tideway.value.moment",

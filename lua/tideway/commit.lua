@@ -22,6 +22,9 @@ local holding = {}
 ---How many times something lasting has been committed or published.
 commit.count = 0
 
+---Whether a task is running.
+commit.in_task = false
+
 ---Raises if any part fails, and says what had been committed by then.
 ---@param transactions tideway.Transaction[]
 ---@param files tideway.Files[] which are this function's to free
@@ -51,7 +54,26 @@ function commit.all(transactions, files)
   error(problem, 0)
 end
 
+---@param ... any
+---@return table
 local function pack(...) return { n = select("#", ...), ... } end
+commit.pack = pack
+
+---@return boolean
+function commit.is_within_transaction() return holding[1] ~= nil end
+
+---Something with a lasting effect. Its results are packed lists.
+---@class tideway.Write
+---@field text? string tells it from others on its script line
+---@field databases fun(): tideway.Database[] those that it writes to
+---@field perform fun(): table
+---@field results fun(): table, table? as they stand just before a commit, and the variables that it will set
+---@field complete fun(committed: table<tideway.Database, true>, finished: boolean?): table? does what an earlier run left undone, and gives results if they replace that run's
+
+---Every write goes through here. Tasks replace this, to leave out what a resumed run has done before.
+---@param write tideway.Write
+---@return table results
+function commit.once(write) return write.perform() end
 
 ---Calls `action`, and commits the transaction with the files of the runs that it made, or else undoes both.
 ---@param transaction tideway.Transaction

@@ -3,6 +3,7 @@
 --   script_started (path)
 --   run_starting (program), run_finished (report, program)   around every run, failed or not
 --   task_started (name, attempt), task_finished (outcome)
+--   beginning (db)                  just before a database's outermost transaction
 --   committing (db)                 inside a database's transaction, just before its COMMIT
 --   script_succeeded ()             a listener that raises fails the script
 --   script_finished (outcome)       always, and last

@@ -32,6 +32,8 @@ local plan = {}
 ---@field watches? boolean it is there for what it sees, so it waits like a destination until a step follows it
 ---@field on_error? string
 ---@field file? string the file that it writes
+---@field appends? boolean to that file
+---@field variable? string in tw.vars, which a successful run sets to the rows that this node read
 ---@field origin? string what a source reads, as the script names it
 ---@field build fun(step: any, builder: tideway.Builder, wanted: table<tideway.Column, true>): boolean makes its C step
 ---@field take_turn? fun(call: any, driver: tideway.Driver): any takes a turn; may return a later call to end

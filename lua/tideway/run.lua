@@ -10,6 +10,7 @@ local plan = require "tideway.plan"
 local planner = require "tideway.planner"
 local report = require "tideway.report"
 local settings = require "tideway.settings"
+local variables = require "tideway.variables"
 
 local run = {}
 
@@ -193,19 +194,35 @@ function Run:execute()
   self:commit(self.program.vertices, true)
 end
 
----Runs all destinations declared since the last run. Either all of them are published, or this raises and none is.
+---@return table<string, integer>
+function Run:variables()
+  local counts = {}
+  for _, vertex in ipairs(self.program.vertices) do
+    if vertex.node.variable then counts[vertex.node.variable] = tonumber(vertex.step.rows_read) end
+  end
+  return counts
+end
+
+---@param destinations tideway.Node[]
+---@param write tideway.Write which learns how to report on the run
 ---@return tideway.Report
-function run.waiting()
+local function carry_out(destinations, write)
   local started = C.tw_clock()
-  local program = planner.program(plan.take_waiting())
+  local program = planner.program(destinations)
   report.name_steps(program.vertices)
   events.emit("run_starting", program)
   local c = Builder.need(C.tw_run_new())
   local self = setmetatable({ c = c, builder = Builder.for_run(c), program = program, unclosed = {}, holders = 1 }, Run)
+  function write.results()
+    return commit.pack(report.of(program.vertices, true, C.tw_clock() - started)), self:variables()
+  end
   C.tw_interrupt_catch()
   local ok, problem = pcall(self.execute, self) ---@type boolean, any
   self:close(false)
   local result = report.of(program.vertices, ok, C.tw_clock() - started)
+  for name, count in pairs(ok and self:variables() or {}) do
+    variables.user[name] = count
+  end
   self.builder:close(ok)
   for _, transaction in ipairs(self.builder.transactions) do
     transaction.rollback()
@@ -217,6 +234,20 @@ function run.waiting()
   if ok then return result end
   if errors.is(problem) then problem.report = result end
   error(problem, 0)
+end
+
+---Runs all destinations declared since the last run. Either all of them are published, or this raises and none is.
+---@return tideway.Report
+function run.waiting()
+  local destinations, write = plan.take_waiting(), {}
+  function write.perform() return commit.pack(carry_out(destinations, write)) end
+  function write.databases() return require("tideway.package.remainder").databases(destinations) end
+  function write.complete(committed, published)
+    local left = require("tideway.package.remainder").destinations(destinations, committed, published)
+    local result = left[1] and carry_out(left, write)
+    return #left == #destinations and commit.pack(result) or nil
+  end
+  return commit.once(write)[1]
 end
 
 return run

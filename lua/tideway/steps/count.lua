@@ -21,11 +21,9 @@ function Stream:count(name)
     inputs = { self },
     schema = self.schema,
     watches = true,
+    variable = name,
     build = function(step, builder)
       step.wants_it_all = true
-      builder:defer(function(ok)
-        if ok then variables.user[name] = tonumber(step.rows_read) end
-      end)
       return C.tw_pass_init(step, builder.error)
     end,
   }

@@ -1,0 +1,79 @@
+-- A script's own SQL as a tideway.Write, so that a task knows what it has committed.
+local commit = require "tideway.commit"
+local errors = require "tideway.errors"
+
+local effect = {}
+
+local function set_of(words)
+  local set = {}
+  for word in words:gmatch "%a+" do
+    set[word] = true
+  end
+  return set
+end
+
+local CHANGES_ROWS = set_of "insert update delete merge replace"
+local LEAVES_NOTHING = set_of "select values show explain describe set use pragma attach detach"
+
+---@return "rows"|"nothing"|"temporary"|"other"
+local function kind_of(sql)
+  local text = sql:lower():gsub("%-%-[^\n]*", " "):gsub("/%*.-%*/", " ")
+  local verb = text:match "%a+"
+  if verb == "with" then
+    verb = text:match "%)%s*(%a+)%s+into%s" or text:match "[()]%s*(update)%s" or text:match "[()]%s*(delete)%s"
+  end
+  if CHANGES_ROWS[verb] then return "rows" end
+  if text:find "^%s*create%s+temp" or text:find "^%s*create%s+table%s+#" then return "temporary" end
+  return (not verb or LEAVES_NOTHING[verb] or text:find "^%s*create%s[%a%s]-if%s+not%s+exists") and "nothing" or "other"
+end
+
+---@param db tideway.Database
+---@param action fun(): ...
+---@param text? string
+---@return tideway.Write
+local function as_transaction(db, action, text)
+  local results
+  return {
+    text = text,
+    databases = function() return { db } end,
+    perform = function()
+      commit.within(db:begin(), function() results = commit.pack(action()) end)
+      return results
+    end,
+    results = function() return results end,
+    complete = function() end,
+  }
+end
+
+---@param db tideway.Database
+---@param action fun(): ...
+---@return any ... what `action` returns
+function effect.transaction(db, action)
+  local results = commit.once(as_transaction(db, action))
+  return unpack(results, 1, results.n)
+end
+
+---@param db tideway.Database
+---@param sql any
+---@param action fun(): any runs the statement
+---@return any
+function effect.statement(db, sql, action)
+  local kind = commit.in_task and db.depth == 0 and type(sql) == "string" and kind_of(sql) or "nothing"
+  if kind == "nothing" then return action() end
+  local write = as_transaction(db, action, sql)
+  if kind ~= "rows" then -- it may be a statement that no transaction can hold
+    function write.perform()
+      local result = action()
+      commit.count = commit.count + 1
+      return commit.pack(result)
+    end
+  end
+  if kind == "temporary" then
+    function write.complete()
+      errors.raise "cannot resume a task whose temporary table is gone. Make and use it within one db:transaction."
+    end
+  end
+  return commit.once(write)[1]
+end
+
+return effect

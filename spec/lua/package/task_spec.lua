@@ -1,0 +1,127 @@
+local databases = require "spec.support.databases"
+local support = require "spec.support"
+
+local HELPERS = [[local function fail_once(mark)
+  if not io.open(mark) then io.open(mark, "w"):close(); error "broke" end
+end
+local function die_once(mark)
+  if not io.open(mark) then io.open(mark, "w"):close(); os.execute "kill -9 $PPID" end
+end
+]]
+
+describe("tw.task", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("is skipped by --resume, with its results, variables and state", function()
+    local job = HELPERS
+      .. [[
+      for pass = 1, 3 do
+        local a, b, c = tw.task("pass " .. pass, function()
+          print("ran", pass)
+          if pass == 3 then die_once "mark" end
+          tw.vars.sum, tw.state.last = (tw.vars.sum or 0) + pass, tw.date(2024, 1, pass)
+          return tw.decimal "1.50", nil, { "a\n%41", 9007199254740993LL, 0.1 }
+        end)
+        assert(tostring(a) == "1.50" and b == nil and c[1] == "a\n%41" and c[2] == 9007199254740993LL and c[3] == 0.1)
+      end
+      print(tw.vars.sum, tw.state.last)]]
+    assert.equal(137, folder:run(job).status)
+    assert.equal("ran\t3\n6\t2024-01-03\n", folder:succeeds(job, "--quiet --resume"))
+    assert.is_nil(io.open(folder.path .. "/.tideway/job.lua.checkpoint"))
+  end)
+
+  it("refuses the checkpoint of another script", function()
+    local job = 'tw.task("a", function() end); error "broke"'
+    folder:fails(job, "broke")
+    support.contains(folder:run(job .. " ", "--resume").stderr, "cannot resume", "job.lua has changed")
+  end)
+
+  it("resumes from a checkpoint whose last record was cut short", function()
+    local job = HELPERS
+      .. 'tw.task("a", function() print "a" end); tw.task("b", function() print "b" end)\n'
+      .. 'fail_once "m"'
+    folder:fails(job, "broke")
+    folder:write(".tideway/job.lua.checkpoint", folder:read(".tideway/job.lua.checkpoint"):sub(1, -9))
+    assert.equal("b\n", folder:succeeds(job, "--quiet --resume"))
+  end)
+
+  it("retries from the same variables, but not past a commit", function()
+    local retried = [[tw.vars.n = 0
+      tw.task("a", function() tw.vars.n = tw.vars.n + 1; fail_once "m" end, { retries = 1 }); print(tw.vars.n)]]
+    assert.equal("1\n", folder:succeeds(HELPERS .. retried))
+    local appends = HELPERS
+      .. [[tw.task("a", function()
+      tw.rows("n int", { { 1 } }):write_csv("out.csv", { append = true }); tw.run(); fail_once "m2"
+    end, { retries = 2 })]]
+    folder:fails(appends, "broke")
+    folder:succeeds(appends, "--resume")
+    assert.equal("n\n1\n", folder:read "out.csv")
+  end)
+
+  it(
+    "must have a name of its own",
+    function() folder:fails('for _ = 1, 2 do tw.task("a", function() end) end', "job.lua:1:", "already a task") end
+  )
+end)
+
+describe("tw.state", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("is saved only on success, and nil keeps a watermark", function()
+    folder:succeeds 'tw.state.mark = tw.timestamp "2024-01-02 03:04:05.678"'
+    folder:fails('tw.state.mark = 1; error "broke"', "broke")
+    folder:succeeds 'pcall(tw.task, "a", function() tw.state.mark = 2; error "broke" end)'
+    folder:succeeds "tw.state.mark = nil"
+    assert.equal("2024-01-02 03:04:05.678\n", folder:succeeds "print(tw.state.mark)")
+  end)
+
+  it("reads format version 1, and refuses a later or a damaged file", function()
+    folder:shell "mkdir .tideway"
+    folder:write(".tideway/job.lua.state", "tideway state 1\n{\nstring day\ndate 2024-02-29\n}\n")
+    assert.equal("2\n", folder:succeeds "print(tw.state.day.month)")
+    folder:write(".tideway/job.lua.state", "tideway state 2\n")
+    folder:fails("print(tw.state.day)", "newer Tideway")
+    folder:write(".tideway/job.lua.state", "tideway state 1\n{\nstring day\n")
+    folder:fails("print(tw.state.day)", "damaged")
+  end)
+
+  it("is locked against a second run", function()
+    local job = 'local _ = tw.state; if not os.getenv "INNER" then os.execute "INNER=1 tideway run job.lua" end'
+    support.contains(folder:run(job).stderr, "already running")
+  end)
+end)
+
+databases.each(function(kind)
+  local folder = support.folder(before_each, after_each)
+
+  -- Dies just before or just after the nth commit.
+  local JOB = HELPERS
+    .. [[
+    local db, commits = tw.connect %q, 0
+    db:execute "CREATE TABLE IF NOT EXISTS t (n INT)"
+    local commit = db.dialect.commit
+    function db.dialect.commit(self)
+      commits = commits + 1
+      if commits == %d and %s then die_once "mark" end
+      if type(commit) == "function" then commit(self) else self:exec "COMMIT" end
+      if commits == %d then die_once "mark" end
+    end
+    print(tw.task("load", function()
+      db:execute "DELETE FROM t"
+      tw.rows("n int", { { 1 }, { 2 } }):count("rows"):write_table(db, "t")
+      local written = tw.run().steps.write_table.written
+      return db:transaction(function() return db:execute "INSERT INTO t VALUES (4)" end), written
+    end))
+    print(tw.vars.rows, tonumber(tostring(db:query("SELECT SUM(n) AS s FROM t")[1].s)))]]
+
+  it("commits each write of a task once, wherever it is killed", function()
+    for nth = 1, 3 do
+      for _, before in ipairs { "true", "false" } do
+        local job = JOB:format(kind.fresh(), nth, before, nth)
+        folder:shell "rm -f mark"
+        assert.equal(137, folder:run(job).status)
+        assert.equal("1\t2\n2\t7\n", folder:succeeds(job, "--quiet --resume"))
+      end
+    end
+  end)
+end)
