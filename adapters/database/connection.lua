@@ -7,6 +7,7 @@ local events = require "tideway.events"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
+local session = require "tideway.session"
 local statement = require "tideway.adapters.database.statement"
 local url = require "tideway.adapters.database.url"
 
@@ -57,6 +58,7 @@ local function open(text)
     Database
   )
   urls[db] = text
+  if session.rehearsal and db.dialect.read_only then db:exec(db.dialect.read_only) end
   return db
 end
 
@@ -138,7 +140,9 @@ function Database:begin()
   return {
     name = not is_inner and self.name or nil,
     commit = finish(function()
-      if not is_inner then
+      if not is_inner and session.rehearsal then
+        control(self, "rollback", "ROLLBACK")
+      elseif not is_inner then
         events.emit("committing", self)
         control(self, "commit", "COMMIT")
       elseif point.release then
@@ -185,6 +189,11 @@ end
 ---@return integer
 function Database:execute(sql, params)
   check_free(self, "execute")
+  if session.rehearsal then
+    statement.new("execute", sql, params)
+    session.skipped("execute", { database = self })
+    return 0
+  end
   return effect.statement(self, sql, function() return self:exec(sql, params) end)
 end
 
@@ -194,7 +203,9 @@ end
 ---@return table<string, any>[]
 function Database:query(sql, params)
   check_free(self, "query")
-  return effect.statement(self, sql, function() return self:rows(sql, params) end)
+  local function rows() return self:rows(sql, params) end
+  if not session.rehearsal then return effect.statement(self, sql, rows) end
+  return self.dialect.read_only and rows() or commit.within(self:begin(), rows) -- a query may write: undo it
 end
 
 ---Calls `action` in one transaction. Runs inside it join it, and their files wait for its commit.

@@ -9,6 +9,7 @@ local options = require "tideway.options"
 local pairing = require "tideway.pairing"
 local phrases = require "tideway.phrases"
 local plan = require "tideway.plan"
+local session = require "tideway.session"
 local types = require "tideway.types"
 
 ---@class tideway.Stream
@@ -119,6 +120,7 @@ function Stream:lookup_dimension(db, name, given)
     conclude = function()
       dimension:settle_strangers()
       if not checked.inferred then return end
+      if session.rehearsal then return session.skipped(STEP, { database = db }) end
       dimension:call "infer"
       dimension:insert()
       if dimension.counts.inserts > 0 then dimension:read(dimension:is_set(dimension:having(C.TW_ROLE_INFERRED)[1])) end

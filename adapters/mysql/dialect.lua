@@ -12,6 +12,7 @@ local dialect = {
   tables = catalog.tables,
   describe = catalog.describe,
 }
+dialect.read_only = "SET SESSION TRANSACTION READ ONLY"
 
 local URL_OPTIONS = { socket = true, ssl = true, ssl_ca = true }
 local TLS_MODES = { disable = true, require = true, verify = true }

@@ -2,12 +2,15 @@
 local ffi = require "ffi"
 local Builder = require "tideway.builder"
 local C = require "tideway.c"
+local session = require "tideway.session"
 local types = require "tideway.types"
 
 local sqlite = require "tideway.plugin" "sqlite"
 
 -- The one connection reads and writes, since a second would wait on its locks.
 local dialect = { name = "sqlite", is_embedded = true, begin = "BEGIN IMMEDIATE", identity = "INTEGER PRIMARY KEY" }
+dialect.read_only = "PRAGMA query_only = ON"
+if session.rehearsal then dialect.begin = "BEGIN" end -- IMMEDIATE counts as a write
 
 local DOUBLE_DIGITS = 15
 
@@ -27,6 +30,14 @@ local TYPE_NAMES = {
 
 local function path_of(url) return (url:sub(#"sqlite:" + 1):gsub("^//", "")) end
 
+local NO_SUCH_FILE = 2
+
+local function is_missing(path)
+  local file, _, code = io.open(path)
+  if file then file:close() end
+  return code == NO_SUCH_FILE
+end
+
 ---What two URLs of one file have in common.
 ---@param url string
 ---@return string
@@ -42,8 +53,9 @@ end
 ---@return string? reason
 function dialect.connect(url)
   if path_of(url) == "" then return nil, "name a file, as in sqlite:warehouse.db, or sqlite::memory:" end
-  local problem = ffi.new "tw_error"
-  local handle = sqlite.tw_sqlite_connect(path_of(url), problem)
+  local problem, path = ffi.new "tw_error", path_of(url)
+  if session.rehearsal and is_missing(path) then path = ":memory:" end -- as empty as the new file would be
+  local handle = sqlite.tw_sqlite_connect(path, problem)
   if handle == nil then return nil, ffi.string(problem.reason) end
   return handle
 end

@@ -1,6 +1,7 @@
 -- What happens during a script, for those who show or record it. The engine announces, and knows no listener.
 --
 --   script_started (path)
+--   declared (node)
 --   run_starting (program), run_finished (report, program)   around every run, failed or not
 --   task_started (name, attempt), task_finished (outcome)
 --   beginning (db)                  just before a database's outermost transaction

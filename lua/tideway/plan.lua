@@ -6,6 +6,7 @@ local ffi = require "ffi"
 local Builder = require "tideway.builder"
 local C = require "tideway.c"
 local errors = require "tideway.errors"
+local events = require "tideway.events"
 local names = require "tideway.names"
 local stream = require "tideway.stream"
 local types = require "tideway.types"
@@ -79,6 +80,7 @@ function plan.add(node)
     if input.node.watches then stop_waiting(input.node) end
   end
   if node.watches then waiting[#waiting + 1] = node end
+  events.emit("declared", node)
   return main
 end
 

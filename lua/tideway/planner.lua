@@ -46,6 +46,7 @@ local planner = {}
 ---@field vertices tideway.Vertex[] in declaration order, then the spools
 ---@field actions tideway.Action[]
 ---@field rejects? tideway.Vertex
+---@field is_idle? boolean its steps are built, and no row moves
 
 local function new_vertex(node)
   local vertex = { node = node, inputs = {}, readers = {}, fates = {}, wanted = {}, live = {}, ended = 0 }

@@ -9,6 +9,7 @@ local failure = require "tideway.failure"
 local plan = require "tideway.plan"
 local planner = require "tideway.planner"
 local report = require "tideway.report"
+local session = require "tideway.session"
 local settings = require "tideway.settings"
 local variables = require "tideway.variables"
 
@@ -183,6 +184,7 @@ end
 
 function Run:execute()
   self:build()
+  if self.program.is_idle then return end
   self:open()
   for _, action in ipairs(self.program.actions) do
     if not self:perform(action, action.routes) then
@@ -208,7 +210,7 @@ end
 ---@return tideway.Report
 local function carry_out(destinations, write)
   local started = C.tw_clock()
-  local program = planner.program(destinations)
+  local program = (session.rehearsal and require "tideway.rehearsal" or planner).program(destinations)
   report.name_steps(program.vertices)
   events.emit("run_starting", program)
   local c = Builder.need(C.tw_run_new())
