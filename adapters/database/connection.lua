@@ -205,7 +205,8 @@ function Database:query(sql, params)
   check_free(self, "query")
   local function rows() return self:rows(sql, params) end
   if not session.rehearsal then return effect.statement(self, sql, rows) end
-  return self.dialect.read_only and rows() or commit.within(self:begin(), rows) -- a query may write: undo it
+  if self.dialect.read_only then return rows() end
+  return require("tideway.commit").within(self:begin(), rows) -- a query may write, and a rehearsal never commits
 end
 
 ---Calls `action` in one transaction. Runs inside it join it, and their files wait for its commit.
