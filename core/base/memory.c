@@ -18,14 +18,21 @@ enum {
   HUGE_PAGE = 2 << 20,
   SMALLEST_MAPPING = 64 << 10,
   MOST_SPARE_BYTES = 8 << 20,
+  ACCOUNTS = 4096,
 };
 
 typedef struct header {
   size_t size; /* of the whole block */
+  uint32_t account;
   struct header *next_spare;
 } header;
 
-static atomic_size_t used, peak;
+typedef struct {
+  _Atomic ptrdiff_t used, peak;
+} meter;
+
+static meter total, accounts[ACCOUNTS];
+static _Thread_local uint32_t account_in_use;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 static header *spares;
 static size_t spare_bytes;
@@ -76,9 +83,14 @@ static void *map(size_t size) {
   return start + before;
 }
 
-static void count(size_t size) {
-  size_t now = atomic_fetch_add(&used, size) + size, highest = atomic_load(&peak);
-  while (now > highest && !atomic_compare_exchange_weak(&peak, &highest, now)) continue;
+static void count(meter *counted, ptrdiff_t change) {
+  ptrdiff_t now = atomic_fetch_add(&counted->used, change) + change, highest = atomic_load(&counted->peak);
+  while (now > highest && !atomic_compare_exchange_weak(&counted->peak, &highest, now)) continue;
+}
+
+static void book(const header *block, ptrdiff_t change) {
+  count(&total, change);
+  count(&accounts[block->account], change);
 }
 
 static void *allocate(size_t size, bool zeroed) {
@@ -93,7 +105,8 @@ static void *allocate(size_t size, bool zeroed) {
     if (!block) return NULL;
     block->size = whole;
   }
-  count(block->size);
+  block->account = account_in_use;
+  book(block, (ptrdiff_t)block->size);
   char *memory = (char *)block + HEADER_SIZE;
   if (zeroed && !fresh_pages) memset(memory, 0, size);
   return memory;
@@ -105,7 +118,7 @@ void *tw_alloc_zeroed(size_t size) { return allocate(size, true); }
 void tw_free(void *memory) {
   if (!memory) return;
   header *block = (header *)((char *)memory - HEADER_SIZE);
-  atomic_fetch_sub(&used, block->size);
+  book(block, -(ptrdiff_t)block->size);
   if (!is_mapped(block->size))
     free(block);
   else if (!keep_spare(block))
@@ -125,8 +138,19 @@ uint64_t tw_memory_available(void) {
   return least;
 }
 
-size_t tw_memory_used(void) { return atomic_load_explicit(&used, memory_order_relaxed); }
-size_t tw_memory_peak(void) { return atomic_load(&peak); }
+size_t tw_memory_used(void) { return (size_t)atomic_load_explicit(&total.used, memory_order_relaxed); }
+size_t tw_memory_peak(void) { return (size_t)atomic_load(&total.peak); }
+
+uint32_t tw_account_open(void) {
+  static atomic_uint opened;
+  uint32_t account = 1 + atomic_fetch_add(&opened, 1) % (ACCOUNTS - 1);
+  accounts[account].used = accounts[account].peak = 0;
+  return account;
+}
+
+uint32_t tw_account_in_use(void) { return account_in_use; }
+void tw_account_use(uint32_t account) { account_in_use = account; }
+size_t tw_account_peak(uint32_t account) { return (size_t)atomic_load(&accounts[account].peak); }
 
 void tw_memory_trim(void) {
   pthread_mutex_lock(&spare_lock);
@@ -137,7 +161,7 @@ void tw_memory_trim(void) {
   }
   spare_bytes = 0;
   pthread_mutex_unlock(&spare_lock);
-  atomic_store(&peak, atomic_load(&used));
+  atomic_store(&total.peak, atomic_load(&total.used));
 }
 
 char *tw_buffer_reserve(tw_buffer *buffer, size_t more) {

@@ -12,7 +12,15 @@ size_t tw_memory_used(void);
 size_t tw_memory_peak(void);
 /* Gives the blocks that are kept for reuse back to the system, and starts a new peak. */
 void tw_memory_trim(void);
+/* The most that an account has held. */
+size_t tw_account_peak(uint32_t account);
 TW_FFI_END
+
+/* A block is booked to the account that its thread was using, until it is freed. Account 0 is for all that belongs to
+ * nobody. The numbers come round again after some thousands, so an account needs no closing. */
+uint32_t tw_account_open(void);
+uint32_t tw_account_in_use(void);
+void tw_account_use(uint32_t account);
 
 /* The memory is aligned to 64 bytes and followed by TW_SLACK readable ones. NULL when the system has no more. */
 void *tw_alloc(size_t size);

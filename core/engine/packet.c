@@ -8,6 +8,9 @@
  * ever waits for older ones, the oldest never waits, and no course can deadlock. */
 #include "core/engine/packet.h"
 
+#include "core/base/cpu.h"
+#include "core/base/memory.h"
+
 /* A step's rows count as long as it wants them and some step after it does. */
 static void spread_limits(tw_course *course) {
   for (uint32_t i = course->count; i-- > 0;) {
@@ -106,7 +109,12 @@ static tw_flow call_phase(tw_packet *packet, tw_phase phase, uint32_t worker) {
   tw_visit *visit = &packet->visits[packet->stop];
   if (!phase || visit->idle) return TW_DONE;
   visit->call.worker = worker;
-  return phase(visit->call.step, &visit->call);
+  double started = tw_clock();
+  tw_account_use(visit->call.step->account);
+  tw_flow flow = phase(visit->call.step, &visit->call);
+  tw_account_use(0);
+  visit->seconds += tw_clock() - started;
+  return flow;
 }
 
 tw_flow tw_packet_claim(tw_course *course, tw_packet *packet, uint64_t sequence, uint32_t worker) {
@@ -191,6 +199,7 @@ static void leave(tw_course *course, tw_packet *packet) {
     tw_batch *batch = &visit->call.outputs[i];
     if (!batch->rows.count) continue;
     visit->rows_given[i] += batch->rows.count;
+    if (step->samples && i != TW_MAIN && batch->faults) tw_strays_note_samples(packet, i);
     if (output->fate == TW_FATAL || output->fate == TW_REJECTS)
       tw_strays_note_rows(course, packet, i);
     else if (output->fate == TW_READ && output->explains && !explain(&packet->arena, &output->schema, batch))
@@ -270,6 +279,9 @@ bool tw_packet_retire(tw_course *course, tw_packet *packet, tw_error *error) {
     book(&step->rows_read, rows_taken(visit));
     for (uint32_t k = 0; k < step->output_count; k++) book(&step->outputs[k].rows, &visit->rows_given[k]);
     for (uint32_t k = 0; k < TW_TALLIES; k++) book(&step->tallies[k], &visit->call.tallies[k]);
+    step->seconds += visit->seconds;
+    visit->seconds = 0;
+    tw_strays_book_samples(visit);
     if (visit->call.enough && !step->has_enough) {
       course->stops[i].enough = tw_place_of(packet->sequence, visit->call.enough - 1);
       step->has_enough = limits_moved = true;

@@ -48,6 +48,9 @@ typedef struct {
   tw_arena_mark mark;
   uint32_t outer_loop;
   uint64_t *rows_given; /* by output */
+  double seconds, lent_at; /* in the step so far; and when Lua was given the call */
+  tw_error *samples;    /* in the packet's notes */
+  uint32_t sample_count;
 } tw_visit;
 
 /* A row that reached an output nobody reads, or a failure. It counts when its packet retires, unless it lies beyond a
@@ -94,6 +97,9 @@ bool tw_packet_retire(tw_course *course, tw_packet *packet, tw_error *error);
 void tw_strays_note_rows(tw_course *course, tw_packet *packet, uint32_t output);
 /* Notes the packet's error as the current stop's failure. */
 void tw_strays_note_failure(tw_course *course, tw_packet *packet, uint32_t root);
+/* Notes the first rows that the current stop has just rejected, while its step has room for samples. */
+void tw_strays_note_samples(tw_packet *packet, uint32_t output);
+void tw_strays_book_samples(tw_visit *visit);
 bool tw_strays_settle(tw_course *course, tw_packet *packet, tw_error *error);
 
 #endif

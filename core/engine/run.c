@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "core/base/cpu.h"
 #include "core/base/memory.h"
 
 tw_run *tw_run_new(void) { return tw_alloc_zeroed(sizeof(tw_run)); }
@@ -16,7 +17,7 @@ void tw_run_free(tw_run *run) {
 
 tw_step *tw_run_add_step(tw_run *run) {
   tw_step *step = TW_NEW(&run->arena, tw_step);
-  if (step) *step = (tw_step){.run = run, .number = ++run->step_count};
+  if (step) *step = (tw_step){.run = run, .number = ++run->step_count, .account = tw_account_open()};
   return step;
 }
 
@@ -53,9 +54,14 @@ bool tw_run_must_spill(const tw_run *run, size_t held, size_t more) {
 }
 
 static bool call_hook(tw_step *step, bool (*hook)(tw_step *, tw_error *), tw_error *error) {
-  if (!hook || hook(step, error)) return true;
-  error->step = step->number;
-  return false;
+  if (!hook) return true;
+  double started = tw_clock();
+  tw_account_use(step->account);
+  bool succeeded = hook(step, error);
+  tw_account_use(0);
+  step->seconds += tw_clock() - started;
+  if (!succeeded) error->step = step->number;
+  return succeeded;
 }
 
 bool tw_step_end_input(tw_step *step, tw_error *error) {
@@ -77,7 +83,7 @@ bool tw_step_publish(tw_step *step, tw_error *error) {
 typedef struct {
   tw_task *task;
   void *context;
-  uint32_t count;
+  uint32_t count, account;
   atomic_uint next_task, next_worker;
   pthread_mutex_t lock; /* guards the two below */
   uint32_t failed_task;
@@ -88,6 +94,7 @@ static void *work_on(void *argument) {
   job *shared = argument;
   uint32_t worker = atomic_fetch_add(&shared->next_worker, 1), task;
   tw_error error;
+  tw_account_use(shared->account);
   while ((task = atomic_fetch_add(&shared->next_task, 1)) < shared->count) {
     if (shared->task(shared->context, task, worker, &error)) continue;
     atomic_store(&shared->next_task, shared->count);
@@ -102,7 +109,7 @@ static void *work_on(void *argument) {
 }
 
 bool tw_run_tasks(const tw_run *run, uint32_t count, tw_task *task, void *context, tw_error *error) {
-  job shared = {task, context, count, 0, 0, PTHREAD_MUTEX_INITIALIZER, count, error};
+  job shared = {task, context, count, tw_account_in_use(), 0, 0, PTHREAD_MUTEX_INITIALIZER, count, error};
   pthread_t helpers[TW_MOST_THREADS];
   uint32_t started = 0;
   while (started + 1 < TW_MIN(run->threads, count) && pthread_create(&helpers[started], NULL, work_on, &shared) == 0)

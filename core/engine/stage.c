@@ -227,11 +227,14 @@ tw_stage_status tw_stage_work(tw_stage *stage, uint64_t newest, tw_stage_news *n
   *news = stage->news;
   news->satisfied = stage->stopped && !stage->failed;
   pthread_mutex_unlock(&stage->lock);
+  if (status == TW_STAGE_CALLS) ((tw_visit *)news->call)->lent_at = tw_clock();
   return status;
 }
 
 void tw_stage_resume(tw_stage *stage, tw_call *call, tw_flow flow) {
-  tw_packet *packet = ((tw_visit *)call)->packet;
+  tw_visit *visit = (tw_visit *)call;
+  tw_packet *packet = visit->packet;
+  visit->seconds += tw_clock() - visit->lent_at;
   tw_packet_end_turn(&stage->course, packet, flow);
   pthread_mutex_lock(&stage->lock);
   slot *held = stage->slots;

@@ -50,6 +50,7 @@ enum {
   TW_SIDE = 1,
   TW_TALLY_NULLED = 0, /* rows kept with a NULL in place of a bad value; other tallies mean what the step likes */
   TW_TALLIES = 8,
+  TW_SAMPLES = 5,
 };
 
 /* One step's dealings with one packet. */
@@ -95,6 +96,7 @@ struct tw_step {
   tw_output *outputs;
   uint32_t input_count, output_count;
   bool keeps_faulty_rows; /* on_error = "null" */
+  tw_error *samples; /* room for the first TW_SAMPLES rows that it rejects; NULL if nobody will look */
 
   /* Set by the step's init function. `input_ended` may change `accept` for the next input. */
   void *state;
@@ -107,8 +109,10 @@ struct tw_step {
   bool wants_it_all; /* it must see every row, whatever the steps after it want */
 
   /* Kept by the scheduler. */
-  uint32_t current_input;
+  uint32_t current_input, sample_count;
   uint64_t rows_read, tallies[TW_TALLIES];
+  uint32_t account; /* of its memory */
+  double seconds;   /* spent in its phases and hooks, added over the threads */
 };
 TW_FFI_END
 

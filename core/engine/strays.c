@@ -97,6 +97,29 @@ void tw_strays_note_rows(tw_course *course, tw_packet *packet, uint32_t output) 
   tw_strays_note_failure(course, packet, tw_root_of(batch, row));
 }
 
+void tw_strays_note_samples(tw_packet *packet, uint32_t output) {
+  tw_visit *visit = &packet->visits[packet->stop];
+  const tw_batch *batch = &visit->call.outputs[output];
+  if (__atomic_load_n(&visit->call.step->sample_count, __ATOMIC_RELAXED) == TW_SAMPLES) return;
+  if (!visit->samples && !(visit->samples = TW_TAKE_ARRAY(&packet->notes, tw_error, TW_SAMPLES))) {
+    packet->out_of_memory = true;
+    return;
+  }
+  for (uint32_t i = 0; i < batch->rows.count && visit->sample_count < TW_SAMPLES; i++) {
+    uint32_t row = batch->rows.index[i];
+    if (batch->faults[row].reason)
+      describe(&batch->faults[row], batch->positions[row], output, &visit->samples[visit->sample_count++]);
+  }
+}
+
+void tw_strays_book_samples(tw_visit *visit) {
+  tw_step *step = visit->call.step;
+  for (uint32_t i = 0; i < visit->sample_count && step->sample_count < TW_SAMPLES; i++)
+    step->samples[__atomic_fetch_add(&step->sample_count, 1, __ATOMIC_RELAXED)] = visit->samples[i];
+  visit->samples = NULL;
+  visit->sample_count = 0;
+}
+
 static int by_input_order(const void *a, const void *b) {
   const tw_stray *x = a, *y = b;
   if (x->root != y->root) return x->root < y->root ? -1 : 1;

@@ -2,7 +2,7 @@
 --
 --   script_started (path)
 --   declared (node)
---   run_starting (program), run_finished (report, program)   around every run, failed or not
+--   run_starting (program), run_finished (report, program, problem)   around every run, failed or not
 --   task_started (name, attempt), task_finished (outcome)
 --   beginning (db)                  just before a database's outermost transaction
 --   committing (db)                 inside a database's transaction, just before its COMMIT

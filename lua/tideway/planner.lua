@@ -31,6 +31,8 @@ local planner = {}
 ---@field finished? boolean
 ---@field name? string
 ---@field step? any
+---@field completed? boolean it has dealt with its last row
+---@field rows? integer[] by output, once the run is over
 
 ---@class tideway.Route
 ---@field vertex tideway.Vertex
@@ -47,6 +49,7 @@ local planner = {}
 ---@field actions tideway.Action[]
 ---@field rejects? tideway.Vertex
 ---@field is_idle? boolean its steps are built, and no row moves
+---@field keeps_samples? boolean set by whoever wants the first rejects of each step
 
 local function new_vertex(node)
   local vertex = { node = node, inputs = {}, readers = {}, fates = {}, wanted = {}, live = {}, ended = 0 }

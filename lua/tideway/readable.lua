@@ -83,6 +83,21 @@ function readable.percent(fraction)
   return (("%.1f"):format(100 * fraction):gsub("%.0$", "")) .. "%"
 end
 
+---@param seconds number
+---@return string
+function readable.seconds(seconds)
+  if seconds < 1e-4 then return "<0.1 ms" end
+  if seconds < 1 then return ("%.1f ms"):format(1000 * seconds) end
+  return seconds < 60 and ("%.2f s"):format(seconds) or ("%d min %d s"):format(seconds / 60, seconds % 60)
+end
+
+---@param bytes number
+---@return string
+function readable.bytes(bytes)
+  if bytes < 2 ^ 20 then return ("%d KB"):format(math.ceil(bytes / 2 ^ 10)) end
+  return bytes < 2 ^ 30 and ("%.1f MB"):format(bytes / 2 ^ 20) or ("%.2f GB"):format(bytes / 2 ^ 30)
+end
+
 local function width_of(text) return select(2, text:gsub(CHARACTER, "")) + select(2, text:gsub(WIDE, "")) end
 
 ---Lines up rows of cells for a terminal, with a rule below the first row.

@@ -1,5 +1,6 @@
 -- The report of a run: what each step read, and what became of it.
 local C = require "tideway.c"
+local failure = require "tideway.failure"
 
 local report = {}
 
@@ -15,6 +16,9 @@ local report = {}
 ---@field skipped? integer a source's empty rows, which count as filtered too
 ---@field notes? string[] what a source recognised, such as title lines
 ---@field nulled integer kept with a NULL, by on_error = "null"
+---@field seconds number spent in the step, added over the threads
+---@field memory integer the most bytes that the engine held for it
+---@field samples? table[] its first rejects, with --report
 
 ---@class tideway.Report
 ---@field ok boolean
@@ -43,31 +47,59 @@ function report.name_steps(vertices)
   end
 end
 
-local function entry_of(vertex)
+local function samples_of(step, count, origins)
+  local samples = {}
+  for i = 1, math.min(step.sample_count, count) do
+    samples[i] = failure.fields(step.samples[i - 1], nil, origins)
+    samples[i].message = nil
+  end
+  return samples
+end
+
+-- An internal step works for the one after it.
+local function add_costs(entry, vertex, counted)
+  if counted[vertex] or not vertex.step then return end
+  counted[vertex] = true
+  entry.seconds = entry.seconds + vertex.step.seconds
+  entry.memory = entry.memory + tonumber(C.tw_account_peak(vertex.step.account))
+  for _, edge in ipairs(vertex.inputs) do
+    if edge.from.node.internal then add_costs(entry, edge.from, counted) end
+  end
+end
+
+local function entry_of(vertex, origins)
   local node, step = vertex.node, vertex.step
   local entry = { name = vertex.name, kind = node.kind, where = node.where, written = 0, rejected = 0 }
   entry.read, entry.nulled = tonumber(step.rows_read), tonumber(step.tallies[C.TW_TALLY_NULLED])
   for i, output in ipairs(node.outputs) do
     local written = not output.side or output.side.branch and (vertex.fates[i] == C.TW_READ or output.discarded)
     local count = written and "written" or not output.side.optional and "rejected"
-    if count then entry[count] = entry[count] + tonumber(step.outputs[i - 1].rows) end
+    if count then entry[count] = entry[count] + vertex.rows[i] end
   end
   if not node.inputs[1] then entry.read = entry.written + entry.rejected end
   if not node.schema then entry.written = entry.read - entry.rejected end
   if node.report then node.report(step, entry) end
   entry.filtered = entry.filtered or math.max(0, entry.read - entry.written - entry.rejected)
+  entry.seconds, entry.memory = 0, 0
+  add_costs(entry, vertex, {})
+  if step.samples ~= nil then entry.samples = samples_of(step, entry.rejected, origins) end
   return entry
 end
 
 ---@param vertices tideway.Vertex[]
 ---@param ok boolean
 ---@param seconds number
+---@param origins { name: string, unit: string }[]
 ---@return tideway.Report
-function report.of(vertices, ok, seconds)
+function report.of(vertices, ok, seconds, origins)
   local steps = {}
   for _, vertex in ipairs(vertices) do
+    vertex.rows = {}
+    for i in ipairs(vertex.node.outputs) do
+      vertex.rows[i] = vertex.step and tonumber(vertex.step.outputs[i - 1].rows) or 0
+    end
     if vertex.step and not vertex.node.internal then
-      steps[#steps + 1] = entry_of(vertex)
+      steps[#steps + 1] = entry_of(vertex, origins)
       steps[vertex.name] = steps[#steps]
     end
   end

@@ -57,6 +57,7 @@ function Run:build_step(vertex)
     local explains = output.side and output.side.explains or false
     return { schema = builder:schema(output.schema, vertex.wanted[i]), fate = vertex.fates[i], explains = explains }
   end)
+  if self.program.keeps_samples then step.samples = builder:zeroed("tw_error", C.TW_SAMPLES) end
   vertex.step = step
   if not errors.at(node.where, node.build, step, builder, vertex.live) then errors.throw(self:failure(vertex)) end
 end
@@ -96,7 +97,10 @@ end
 ---@param vertex tideway.Vertex
 ---@param hook? fun(builder: tideway.Builder)
 function Run:call_hook(vertex, hook)
-  if hook then errors.at(vertex.node.where, hook, self.builder) end
+  if not hook then return end
+  local started = C.tw_clock()
+  errors.at(vertex.node.where, hook, self.builder)
+  vertex.step.seconds = vertex.step.seconds + C.tw_clock() - started
 end
 
 ---@param action tideway.Action
@@ -104,7 +108,11 @@ end
 ---@return boolean
 function Run:perform(action, routes)
   local step, node = action.vertex.step, action.vertex.node
-  if action.verb == "finish" then return C.tw_step_finish(step) or true end
+  if action.verb == "finish" then
+    C.tw_step_finish(step)
+    action.vertex.completed = true
+    return true
+  end
   for _, route in ipairs(routes or { action }) do
     local vertex = route.vertex
     if not vertex.prepared then self:call_hook(vertex, vertex.node.prepare) end
@@ -216,12 +224,12 @@ local function carry_out(destinations, write)
   local c = Builder.need(C.tw_run_new())
   local self = setmetatable({ c = c, builder = Builder.for_run(c), program = program, unclosed = {}, holders = 1 }, Run)
   function write.results()
-    return commit.pack(report.of(program.vertices, true, C.tw_clock() - started)), self:variables()
+    return commit.pack(report.of(program.vertices, true, C.tw_clock() - started, self.builder.origins)), self:variables()
   end
   C.tw_interrupt_catch()
   local ok, problem = pcall(self.execute, self) ---@type boolean, any
   self:close(false)
-  local result = report.of(program.vertices, ok, C.tw_clock() - started)
+  local result = report.of(program.vertices, ok, C.tw_clock() - started, self.builder.origins)
   for name, count in pairs(ok and self:variables() or {}) do
     variables.user[name] = count
   end
@@ -232,7 +240,7 @@ local function carry_out(destinations, write)
   self:release()
   C.tw_interrupt_release()
   if watcher.finished and program.vertices[1] then watcher.finished(result) end
-  events.emit("run_finished", result, program)
+  events.emit("run_finished", result, program, problem)
   if ok then return result end
   if errors.is(problem) then problem.report = result end
   error(problem, 0)

@@ -1,0 +1,95 @@
+local support = require "spec.support"
+
+local JOB = [[
+local sales = tw.read_csv("sales.csv", { columns = { "Qty int" } }):named "sales"
+sales:filter("Qty > 1"):named("big"):sort("Qty"):write_csv "out.csv"
+]]
+local REJECTS = 'tw.rejects():write_csv "rejects.csv"\n'
+local BOTH = "--quiet --report run.html --report run.json"
+
+describe("--report", function()
+  local folder = support.folder(before_each, after_each)
+
+  before_each(function() folder:write("sales.csv", "Qty\n1\n2\n<b>x</b>\n3\n") end)
+
+  ---What Python makes of an expression, with the JSON report as `r` and its first run's steps by name as `s`.
+  local function fact(expression)
+    local program = 'import json; r = json.load(open("run.json", encoding="utf-8"));'
+      .. 's = {x["name"]: x for run in r["runs"][:1] for x in run["steps"]}; print(%s, end="")'
+    local result = folder:shell("python3 -c " .. support.quote(program:format(expression)))
+    assert.equal("", result.stderr)
+    return result.stdout
+  end
+
+  it("holds the counts, arrows, costs and rejects of each step", function()
+    folder:succeeds(JOB .. REJECTS .. "tw.run()", BOTH)
+    assert.equal("1 True job.lua", fact 'r["version"], r["ok"], r["script"]')
+    assert.equal("3 2 1 done", fact '*[s["big"][k] for k in ("read", "written", "filtered", "status")]')
+    assert.equal("[3, 2, 2, 1]", fact '[a["rows"] for a in r["runs"][0]["arrows"] if not a["rejected"]]')
+    assert.equal("[1]", fact '[a["rows"] for a in r["runs"][0]["arrows"] if a["rejected"]]')
+    assert.equal("4 Qty <b>x</b>", fact '*[s["sales"]["samples"][0][k] for k in ("line", "column", "value")]')
+    assert.equal("True True", fact 's["sort"]["seconds"] > 0, s["sort"]["memory"] > 0')
+  end)
+
+  it("keeps the first five rejects in input order, on any number of threads", function()
+    folder:write("sales.csv", support.lines("Qty", 400000, function(i) return i % 30000 == 0 and "bad" or i end))
+    folder:succeeds(JOB .. "sales.errors:discard(); tw.run()", BOTH .. " --threads 4")
+    assert.equal("[30001, 60001, 90001, 120001, 150001]", fact '[x["line"] for x in s["sales"]["samples"]]')
+    assert.equal("True", fact 's["sort"]["memory"] > 4 * s["big"]["memory"]')
+  end)
+
+  it("marks the step that failed, and no destination as done", function()
+    assert.equal(1, folder:run(JOB .. "tw.run()", BOTH).status)
+    assert.equal("False failed stopped", fact 'r["ok"], s["sales"]["status"], s["write_csv"]["status"]')
+    support.contains(folder:read "run.html", 'class="step failed"', "line 4")
+  end)
+
+  it("is written when the script does not compile", function()
+    assert.equal(1, folder:run("local = 1", BOTH).status)
+    assert.equal("False [] True", fact 'r["ok"], r["runs"], "job.lua:1" in r["error"]')
+  end)
+
+  it("hides secrets, and mends text that is not UTF-8", function()
+    folder:run(JOB .. REJECTS .. 'tw.run(); require("tideway.secrets").add "<b>x"; error "<b>x \\255"', BOTH)
+    assert.equal("***</b> True", fact 's["sales"]["samples"][0]["value"], "*** \\ufffd" in r["error"]')
+    assert.is_nil(folder:read("run.html"):find("&lt;b&gt;x", 1, true))
+  end)
+
+  it("lists the parameters", function()
+    folder:succeeds('tw.params { Least = 2 }', BOTH .. " --set Least=7")
+    assert.equal("Least 7", fact '*r["parameters"][0].values()')
+  end)
+
+  it("lists each attempt at a task, and names the task of a run", function()
+    local task = 'local n = 0; tw.task("load", function() n = n + 1; assert(n > 1, "early"); %s tw.run() end, { retries = 1 })'
+    folder:succeeds(task:format(JOB .. REJECTS), BOTH)
+    assert.equal("['retrying', 'done'] load", fact '[t["status"] for t in r["tasks"]], r["runs"][0]["task"]')
+    support.contains(folder:read "run.html", "retrying", "early")
+  end)
+
+  it("refuses a bad path before anything runs", function()
+    for path, cause in pairs { ["run.txt"] = ".html or .json", ["missing/run.html"] = "missing/" } do
+      local result = folder:run('print "ran"', "--report " .. path)
+      assert.same({ 2, "" }, { result.status, result.stdout })
+      support.contains(result.stderr, cause)
+    end
+  end)
+
+  it("is drawn by a browser, with users' text as text", function()
+    folder:succeeds(JOB .. REJECTS .. "tw.run()", BOTH)
+    local browser = folder:shell(
+      "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+        .. " --disable-component-update --disable-sync --user-data-dir=../browser"
+        .. ' $([ "$(id -u)" = 0 ] && echo --no-sandbox) --dump-dom "file://$PWD/run.html"'
+    )
+    assert.equal(0, browser.status, browser.stderr)
+    support.contains(
+      browser.stdout,
+      "<svg",
+      ">3 rows</text>",
+      'class="arrow rejected"',
+      "<bdi>&lt;b&gt;x&lt;/b&gt;</bdi>"
+    )
+    assert.equal(6, select(2, browser.stdout:gsub('class="step done"', "")))
+  end)
+end)
