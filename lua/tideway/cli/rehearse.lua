@@ -90,19 +90,17 @@ function rehearse.run(mode, options)
   session.rehearsal = mode
   events.on("declared", note_stale)
   events.on("run_finished", note_partial)
-  local complain, cause, failures = script.complain, nil, 0
-  local message
-  function script.complain(text)
-    message, failures = message and message .. "\n" .. text or text, failures + 1
-  end
+  local complain, complaints, cause = script.complain, {}, nil
+  ---@diagnostic disable-next-line: duplicate-set-field
+  function script.complain(text) complaints[#complaints + 1] = text end
   events.on("script_finished", function(outcome) cause = not outcome.ok and cause_of(outcome.problem) or nil end)
   local status = script.run(options, function() end)
-  if cause and status == 1 and failures == 1 then
+  if cause and status == 1 and #complaints == 1 then
     rehearse.say("%s: the %s was skipped, which leaves the rest unchecked.", cause.where or options.file, cause.what)
-    rehearse.say("The script stopped at this, which may only follow from that:\n  %s", message:match "[^\n]*")
+    rehearse.say("The script stopped at this, which may only follow from that:\n  %s", complaints[1]:match "[^\n]*")
     status = 0
-  elseif message then
-    complain(message)
+  elseif complaints[1] then
+    complain(table.concat(complaints, "\n"))
   elseif session.skips[1] then
     local first = session.skips[1]
     local format = "%s: the %s was skipped; from here on, whatever depends on a write is unchecked."
