@@ -47,6 +47,7 @@ function log.attach()
       )
     end
   )
+  ---@diagnostic disable-next-line: duplicate-set-field
   script.complain = function(message) write("error", "failure", { message = message }) end
 end
 

@@ -117,7 +117,7 @@ local function exec(command, given)
   if not outcome.cause and (allowed == true or allowed[result.status]) then return result end
   -- The arguments are left out, as one may be a password.
   local said = require("tideway.secrets").hide(result.stderr or ""):sub(-SHOWN_BYTES):match "^[\128-\191]*(.-)%s*$"
-  local cause = outcome.cause or "ended with status " .. result.status
+  local cause = outcome.cause or ("ended with status %d"):format(result.status)
   return errors.raise("%s: %s %s%s", CALL, errors.quote(arguments[1]), cause, said ~= "" and ":\n" .. said or "")
 end
 
