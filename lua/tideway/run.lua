@@ -224,7 +224,8 @@ local function carry_out(destinations, write)
   local c = Builder.need(C.tw_run_new())
   local self = setmetatable({ c = c, builder = Builder.for_run(c), program = program, unclosed = {}, holders = 1 }, Run)
   function write.results()
-    return commit.pack(report.of(program.vertices, true, C.tw_clock() - started, self.builder.origins)), self:variables()
+    local result = report.of(program.vertices, true, C.tw_clock() - started, self.builder.origins)
+    return commit.pack(result), self:variables()
   end
   C.tw_interrupt_catch()
   local ok, problem = pcall(self.execute, self) ---@type boolean, any

@@ -56,12 +56,13 @@ describe("--report", function()
   end)
 
   it("lists the parameters", function()
-    folder:succeeds('tw.params { Least = 2 }', BOTH .. " --set Least=7")
+    folder:succeeds("tw.params { Least = 2 }", BOTH .. " --set Least=7")
     assert.equal("Least 7", fact '*r["parameters"][0].values()')
   end)
 
   it("lists each attempt at a task, and names the task of a run", function()
-    local task = 'local n = 0; tw.task("load", function() n = n + 1; assert(n > 1, "early"); %s tw.run() end, { retries = 1 })'
+    local task = [[local n = 0
+      tw.task("load", function() n = n + 1; assert(n > 1, "early"); %s tw.run() end, { retries = 1 })]]
     folder:succeeds(task:format(JOB .. REJECTS), BOTH)
     assert.equal("['retrying', 'done'] load", fact '[t["status"] for t in r["tasks"]], r["runs"][0]["task"]')
     support.contains(folder:read "run.html", "retrying", "early")

@@ -27,7 +27,8 @@ function report.attach(path)
   end
   facts.gather(function(all)
     local text = format(all)
-    if not C.tw_journal_replace(path, text, #text, problem) then errors.raise("--report: %s", ffi.string(problem.reason)) end
+    local written = C.tw_journal_replace(path, text, #text, problem)
+    if not written then errors.raise("--report: %s", ffi.string(problem.reason)) end
   end)
 end
 

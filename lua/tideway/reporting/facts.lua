@@ -93,6 +93,7 @@ local function as_utf8(text)
 end
 
 -- Done last, since a secret may become known after it was first seen.
+---@return any
 local function fit_to_show(value)
   if type(value) == "string" then return as_utf8(secrets.hide(value)) end
   if type(value) ~= "table" then return value end
