@@ -254,9 +254,9 @@ function run.waiting()
   function write.perform() return commit.pack(carry_out(destinations, write)) end
   function write.databases() return require("tideway.package.remainder").databases(destinations) end
   function write.complete(committed, published)
-    local left = require("tideway.package.remainder").destinations(destinations, committed, published)
+    local left, is_whole = require("tideway.package.remainder").destinations(destinations, committed, published)
     local result = left[1] and carry_out(left, write)
-    return #left == #destinations and commit.pack(result) or nil
+    return is_whole and commit.pack(result) or nil
   end
   return commit.once(write)[1]
 end

@@ -7,8 +7,9 @@
 ---@field given table<string, string> by --set
 ---@field params? table<string, any> the main script's values, once it has declared them
 ---@field resume? boolean
----@field call_path string[] the child scripts under way, outermost first
-local session = { given = {}, call_path = {}, skips = {} }
+---@field call_path string[] the child scripts under way, outermost first, each with its turn
+---@field calls table<string, integer> how often the running task, or else the script, has called each
+local session = { given = {}, call_path = {}, calls = {}, skips = {} }
 
 ---@class tideway.Skip
 ---@field what string
@@ -21,5 +22,9 @@ local session = { given = {}, call_path = {}, skips = {} }
 function session.skipped(what, target)
   table.insert(session.skips, { what = what, where = require("tideway.errors").where(), target = target })
 end
+
+---Tells of something that does not stop the script. A log takes this over.
+---@param message string
+function session.warn(message) io.stderr:write(require("tideway.secrets").hide(message), "\n") end
 
 return session

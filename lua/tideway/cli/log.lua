@@ -48,6 +48,8 @@ function log.attach()
     end
   )
   ---@diagnostic disable-next-line: duplicate-set-field
+  require("tideway.session").warn = function(message) write("warning", "warning", { message = message }) end
+  ---@diagnostic disable-next-line: duplicate-set-field
   script.complain = function(message) write("error", "failure", { message = message }) end
 end
 

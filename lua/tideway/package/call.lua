@@ -43,7 +43,8 @@ function tw.call(script, given)
 
   local where = errors.where()
   params.enter { path = path, given = given or {}, is_child = true }
-  table.insert(session.call_path, path)
+  session.calls[path] = (session.calls[path] or 0) + 1
+  table.insert(session.call_path, path .. " " .. session.calls[path])
   local ok, results = xpcall(run, errors.with_traceback, chunk)
   table.remove(session.call_path)
   params.enter(caller)

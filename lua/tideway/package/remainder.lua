@@ -1,5 +1,5 @@
 -- What is left to do of a run whose task is being resumed.
-local secrets = require "tideway.secrets"
+local plan = require "tideway.plan"
 
 local remainder = {}
 
@@ -27,23 +27,54 @@ function remainder.databases(destinations)
   return databases
 end
 
+local function warn(node, words)
+  local message = ("%s: %s %s a load that was committed before the resume"):format(node.where, node.kind, words)
+  require("tideway.session").warn(message)
+end
+
+local function is_rejects(node) return node.kind == "rejects" end
+
 ---A run that wrote only whole files is simply done again.
 ---@param destinations tideway.Node[]
 ---@param committed table<tideway.Database, true>
 ---@param published? boolean
 ---@return tideway.Node[]
+---@return boolean is_whole
 function remainder.destinations(destinations, committed, published)
-  local left = {}
+  local function is_committed(node) return committed[node.database] end
+  local left, done, takes_rejects = {}, {}, nil
   for _, node in ipairs(destinations) do
-    local is_done = committed[node.database] or published and node.file and (node.appends or next(committed))
-    if not is_done and any_upstream(node, function(each) return committed[each.database] end, {}) then
-      local warning = "%s: %s is left out: its rows come from a load that was committed before the resume\n"
-      io.stderr:write(secrets.hide(warning:format(node.where, node.kind)))
-    elseif not is_done then
+    if is_committed(node) or published and node.file and (node.appends or next(committed)) then
+      done[#done + 1] = node
+    elseif any_upstream(node, is_committed, {}) then
+      done[#done + 1] = node
+      warn(node, "is left out: its rows come from")
+    else
       left[#left + 1] = node
+      takes_rejects = any_upstream(node, is_rejects, {}) and node or takes_rejects
     end
   end
-  return left
+  if not takes_rejects then return left, not done[1] end
+  -- The rejects come from every step, so the steps run again, up to what is done.
+  local seen = {}
+  local function discard_inputs(node)
+    for _, input in ipairs(not seen[node] and node.inputs or {}) do
+      if any_upstream(input.node, is_committed, {}) then
+        discard_inputs(input.node)
+      else
+        input:discard()
+      end
+    end
+    seen[node] = true
+  end
+  for _, node in ipairs(done) do
+    discard_inputs(node)
+  end
+  if next(committed) then warn(takes_rejects, "lacks any rows that the database itself refused in") end
+  for _, node in ipairs(plan.take_waiting()) do
+    left[#left + 1] = node
+  end
+  return left, not done[1]
 end
 
 return remainder

@@ -15,11 +15,7 @@ local stored = require "tideway.package.stored"
 local started = {}
 
 local function claim(name)
-  local key = ("%s%s\n%s"):format(
-    once.task and once.task.key or "task",
-    table.concat(session.call_path or {}, "\n"),
-    name
-  )
+  local key = ("%s%s\n%s"):format(once.task and once.task.key or "task", table.concat(session.call_path, "\n"), name)
   if started[key] then
     errors.raise("task: there is already a task named %s. In a loop, put the item into the name.", errors.quote(name))
   end
@@ -28,14 +24,15 @@ local function claim(name)
 end
 
 local function attempt(key, action)
-  local outer = once.task
+  local outer, outer_calls = once.task, session.calls
+  session.calls = {}
   once.task, commit.in_task = { key = key, turns = {} }, true
   local ok, results = xpcall(function()
     local results = commit.pack(action())
     plan.assert_nothing_waiting()
     return results
   end, errors.with_traceback)
-  once.task, commit.in_task = outer, outer ~= nil
+  once.task, commit.in_task, session.calls = outer, outer ~= nil, outer_calls
   if not ok then plan.take_waiting() end
   return ok, results
 end
