@@ -16,6 +16,7 @@ variables.user = {}
 -- What assignments gave. A Lua value may not show its exact type, so that holds for as long as the value does.
 ---@type table<string, { value: any, type: tideway.Type, written: string? }>
 local assigned = {}
+variables.assigned = assigned
 
 ---Namespaces that a script cannot assign to, each with its variables by name.
 ---@type table<string, fun(): table<string, { type: tideway.Type, written: string? }>>
