@@ -68,7 +68,8 @@ function commit.is_within_transaction() return holding[1] ~= nil end
 ---@field databases fun(): tideway.Database[] those that it writes to
 ---@field perform fun(): table
 ---@field results fun(): table, table? as they stand just before a commit, and the variables that it will set
----@field complete fun(committed: table<tideway.Database, true>, finished: boolean?): table? does what an earlier run left undone, and gives results if they replace that run's
+---@field complete fun(committed: table<tideway.Database, true>, finished: boolean?): table?
+---does what an earlier run left undone, and gives results if they replace that run's
 
 ---Every write goes through here. Tasks replace this, to leave out what a resumed run has done before.
 ---@param write tideway.Write

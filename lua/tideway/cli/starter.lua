@@ -47,10 +47,10 @@ end
 ---@param path string
 ---@param text string
 local function create(path, text)
-  local file, problem = io.open(path, "wx")
+  local file, problem = io.open(path, "wx" --[[@as "w"]])
   if not file then errors.throw { message = "cannot write " .. problem } end
   ---@cast file -nil
-  local written, reason = file:write(text)
+  local written, reason = file:write(text) ---@type any, string?
   if written then
     written, reason = file:close()
   end

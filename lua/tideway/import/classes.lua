@@ -66,7 +66,7 @@ function classes.of(component)
     if known.title:lower() == described:lower():gsub(" transformation$", "") then class = known end
   end
   if class then return class end
-  return nil, REASONS[identifier] or "Tideway has no step for a component of the class " .. name
+  return nil, REASONS[identifier] or ("Tideway has no step for a component of the class " .. name)
 end
 
 return classes

@@ -122,7 +122,7 @@ end
 ---@return string
 function Script:text()
   local text = table.concat(self.lines, "\n"):gsub(code.KEPT_BREAK, "\n") .. "\n"
-  local needs_leave = text:find "[ \t]\n" or text:find "\n +\t"
+  local needs_leave = (text:find "[ \t]\n" or text:find "\n +\t") ~= nil
   for line in text:gmatch "[^\n]+" do
     needs_leave = needs_leave or #line > 120
   end

@@ -78,7 +78,7 @@ local function guard(write)
   local earlier, tokens, committed = checkpoint.find(key), {}, {}
   for _, db in ipairs(earlier and write.databases() or {}) do
     committed[db] = has_committed(earlier, db) or nil
-    tokens[db.name] = committed[db] and earlier.tokens[db.name]
+    tokens[db.name] = committed[db] and assert(earlier).tokens[db.name]
   end
   under_way = { key = key, write = write, tokens = tokens, watch = changes.watch() }
   local ok, results = xpcall(function()

@@ -45,6 +45,27 @@ describe("tw.task", function()
     assert.equal("b\n", folder:succeeds(job, "--quiet --resume"))
   end)
 
+  it("writes the rejects of a load that was killed just after its commit", function()
+    folder:write("in.csv", "n\n1\nx\n")
+    local job = HELPERS
+      .. [[local db = tw.connect "sqlite:a.db"
+      function db.dialect.commit() db:exec "COMMIT"; die_once "mark" end
+      tw.task("load", function()
+        tw.read_csv("in.csv", { columns = "n int" }):write_table(db, "t", { create = true })
+        tw.rejects():select { "Line", "Value" }:write_csv "rejects.csv"
+        tw.run()
+      end)
+      print(#db:query "SELECT * FROM t")]]
+    assert.equal(137, folder:run(job).status)
+    assert.equal("1\n", folder:succeeds(job, "--resume"))
+    assert.equal("Line,Value\n3,x\n", folder:read "rejects.csv")
+  end)
+
+  it("may be declared by a child package that is called twice", function()
+    folder:write("child.lua", 'require("tideway").task("a", function() print "a" end)')
+    assert.equal("a\na\n", folder:succeeds 'tw.call "child.lua"; tw.call "child.lua"')
+  end)
+
   it("retries from the same variables, but not past a commit", function()
     local retried = [[tw.vars.n = 0
       tw.task("a", function() tw.vars.n = tw.vars.n + 1; fail_once "m" end, { retries = 1 }); print(tw.vars.n)]]
