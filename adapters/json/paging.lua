@@ -8,12 +8,9 @@ local paging = {}
 
 -- Makes a reference absolute. A bare word is more likely a cursor than a file name.
 local function absolute(reference, base)
-  if Input.is_url(reference) then return reference end
-  local site, path = base:match "^(%a+://[^/?#]*)([^?#]*)"
-  if reference:find "^//" then return site:match "^%a+:" .. reference end
-  if reference:find "^/" then return site .. reference end
-  if reference:find "^%?" then return site .. path .. reference end
-  if reference:find "^[^:]*[/?.]" then return site .. (path:match "^.*/" or "/") .. reference end
+  if Input.is_url(reference) or reference:find "^[^:]*[/?.]" then
+    return require("tideway.adapters.http.input").resolve(base, reference)
+  end
 end
 
 -- A slip in the path would end the source after one page, unnoticed.

@@ -5,14 +5,15 @@ local errors = require "tideway.errors"
 
 local failure = {}
 
+local TO_KEEP_UNMATCHED = { lookup = ' Or set unmatched = "keep".', join = ' Or set kind = "left".' }
+
 local function way_out(node, side, too_many)
   if too_many then
     return ("That passes the limit of %d in tw.rejects. Nothing is published but the rejects."):format(too_many)
   end
   local output = side.branch or ("." .. side.name)
   local advice = "To set such rows aside, lead the step's %s to a destination or to :discard(), or read tw.rejects."
-  return advice:format(output)
-    .. (side.name == "unmatched" and node.kind == "lookup" and ' Or set unmatched = "keep".' or "")
+  return advice:format(output) .. (side.name == "unmatched" and TO_KEEP_UNMATCHED[node.kind] or "")
 end
 
 ---Where a position is: its origin's name, its line, and both in words.
