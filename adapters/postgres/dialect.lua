@@ -172,18 +172,7 @@ function dialect.temporary(name, definitions)
     "DROP TABLE IF EXISTS " .. quoted
 end
 
----@param target string
----@param source string
----@param assignments string[][]
----@param condition string
----@return string
-function dialect.update_from(target, source, assignments, condition)
-  local list = {}
-  for i, assignment in ipairs(assignments) do
-    list[i] = table.concat(assignment, " = ")
-  end
-  return ("UPDATE %s AS t SET %s FROM %s AS s WHERE %s"):format(target, table.concat(list, ", "), source, condition)
-end
+dialect.update_from = require("tideway.adapters.database.sql").update_from
 
 ---What is read as a string is compared as one, which also serves for types such as json that have no equality.
 ---@param a string

@@ -172,23 +172,7 @@ function dialect.temporary(name, definitions)
     "DROP TABLE IF EXISTS " .. quoted
 end
 
----@param target string
----@param source string
----@param assignments string[][]
----@param condition string
----@return string
-function dialect.update_from(target, source, assignments, condition)
-  local list = {}
-  for i, assignment in ipairs(assignments) do
-    list[i] = assignment[1] .. " = " .. assignment[2]
-  end
-  return ("UPDATE OR ABORT %s AS t SET %s FROM %s AS s WHERE %s"):format(
-    target,
-    table.concat(list, ", "),
-    source,
-    condition
-  )
-end
+dialect.update_from = require("tideway.adapters.database.sql").update_from
 
 ---@param a string
 ---@param b string
