@@ -19,6 +19,11 @@ function glob.is_pattern(path)
   return path:find "[*?[]" ~= nil and not path:find "^%a[%w+]*://" and ffi.C.access(path, 0) ~= 0
 end
 
+---A pattern that matches this path alone.
+---@param path string
+---@return string
+function glob.literal(path) return (path:gsub("[*?[\\]", "\\%0")) end
+
 ---The files that match, in the order of their bytes. Folders, hidden files and Excel's lock files (~$name) are left
 ---out.
 ---@param pattern string

@@ -7,7 +7,7 @@ local cli = {}
 ---@field declare fun(command: table) gives an argparse command its description and options
 ---@field execute fun(options: table): integer does the work and returns the exit status
 
-local COMMANDS = { "run", "check", "preview", "eval", "inspect", "profile", "cleanse", "discover", "init" }
+local COMMANDS = { "run", "check", "preview", "eval", "inspect", "profile", "cleanse", "discover", "import", "init" }
 local WRONG_CALL = 2
 
 ---@param name string

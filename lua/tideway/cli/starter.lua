@@ -44,18 +44,7 @@ local function editor_settings()
   return ('{\n  "runtime.version": "LuaJIT",\n  "workspace.library": ["%s"]\n}\n'):format(quoted)
 end
 
----@param path string
----@param text string
-local function create(path, text)
-  local file, problem = io.open(path, "wx" --[[@as "w"]])
-  if not file then errors.throw { message = "cannot write " .. problem } end
-  ---@cast file -nil
-  local written, reason = file:write(text) ---@type any, string?
-  if written then
-    written, reason = file:close()
-  end
-  if not written then errors.throw { message = ("cannot write %s: %s"):format(path, reason) } end
-end
+local function create(path, text) require("tideway.cli.text_file").write(path, text, "wx") end
 
 ---@param command table
 function starter.declare(command)

@@ -22,6 +22,8 @@ local function real_folder(path)
   return ffi.C.realpath(path, resolved) ~= nil and (ffi.string(resolved):gsub("/?$", "/", 1)) or nil
 end
 
+project.real_folder = real_folder
+
 ---@type table<string, tideway.Project>
 local loaded = {}
 

@@ -1,11 +1,13 @@
 -- Windows paths, as imported packages hold them, on this machine.
+local glob = require "tideway.glob"
+
 local path = { DATA = "ssis_data_folder" }
 
 ---The entry of a folder that has this name, in any letter case as on Windows; or else the name as it is.
 local function in_folder(folder, name)
   folder = folder:gsub("/?$", "/", 1)
   local found = folder .. name
-  for _, file in ipairs(require("tideway.glob").files(folder:gsub("[*?[\\]", "\\%0") .. "*")) do
+  for _, file in ipairs(glob.files(glob.literal(folder) .. "*")) do
     if file == folder .. name then return file end
     if file:lower() == (folder .. name):lower() then found = file end
   end
