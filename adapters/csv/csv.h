@@ -23,7 +23,8 @@ bool tw_csv_reader_init(tw_step *step, const tw_csv_reading *options, tw_error *
 typedef struct {
   tw_target_options target;
   tw_csv_dialect dialect;
-  bool header, quote_all;
+  bool header, quote_all, quote_empty;
+  tw_text preamble;
   tw_text null_word, line_end;          /* with no line end, that of the file appended to, or LF */
   const tw_conversion *const *printers; /* by column */
 } tw_csv_writing;

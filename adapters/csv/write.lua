@@ -12,6 +12,7 @@ local Stream = {}
 
 ---@class tideway.WriteCsvOptions: tideway.PrintingOptions, tideway.TargetOptions
 ---@field quote_all? boolean
+---@field quote_empty? boolean
 ---@field header? boolean
 ---@field delimiter? string
 ---@field quote? string
@@ -23,6 +24,8 @@ local OPTIONS = printing.with_options {
   delimiter = "string",
   quote = "string",
   quote_all = "boolean",
+  quote_empty = "boolean",
+  preamble = "string",
   null = "phrases",
   line_end = { "\n", "\r\n" },
 }
@@ -56,6 +59,8 @@ function Stream:write_csv(path_or_file, given)
       local fields = {
         target = file.build(builder),
         quote_all = checked.quote_all == true,
+        quote_empty = checked.quote_empty ~= false,
+        preamble = builder:text(checked.preamble or ""),
         dialect = punctuation,
         header = checked.header ~= false,
         null_word = builder:text(null_word),

@@ -57,7 +57,7 @@ TW_INLINE size_t copy_plain(copier *copy, char *to, tw_text text, tw_csv_dialect
 /* Any field but a NULL. It needs twice its size, and slack. */
 TW_INLINE char *put_with_care(copier *copy, char *out, tw_text text, const tw_csv_writing *options) {
   tw_csv_dialect dialect = options->dialect;
-  bool must_quote = options->quote_all || !text.size || tw_text_equal(text, options->null_word);
+  bool must_quote = options->quote_all || (text.size ? tw_text_equal(text, options->null_word) : options->quote_empty);
   if (!must_quote && copy_plain(copy, out, text, dialect) == text.size) return out + text.size;
   *out++ = dialect.quote;
   const tw_csv_dialect quotes_only = {.delimiter = {dialect.quote}, .quote = dialect.quote};
@@ -236,5 +236,6 @@ bool tw_csv_writer_init(tw_step *step, const tw_csv_writing *options, tw_error *
   step->sink = &sink;
   if (!self->target) return false;
   if (!options->line_end.size) self->options.line_end = tw_target_old_line_end(self->target);
+  if (options->preamble.size && !tw_target_write(self->target, options->preamble, error)) return false;
   return !options->header || write_header(step, error);
 }

@@ -16,8 +16,12 @@ local Stream = {}
 ---@field header? boolean
 ---@field line_end? "\n"|"\r\n"|"\r"|false
 
-local OPTIONS =
-  printing.with_options { widths = "table!", header = "boolean", line_end = { "\n", "\r\n", "\r", false } }
+local OPTIONS = printing.with_options {
+  widths = "table!",
+  preamble = "string",
+  header = "boolean",
+  line_end = { "\n", "\r\n", "\r", false },
+}
 for name, kind in pairs(target.OPTIONS) do
   OPTIONS[name] = kind
 end
@@ -63,7 +67,7 @@ function Stream:write_fixed(path_or_file, given)
       local writing = {
         target = file.build(builder),
         layout = layout.build(builder, fields),
-        header = builder:text(header),
+        header = builder:text((checked.preamble or "") .. header),
         line_end = builder:text(line_end),
         printers = printers(builder),
       }

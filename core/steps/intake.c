@@ -46,6 +46,18 @@ static bool trim(tw_work *work, tw_rows rows, tw_vector *column) {
   return true;
 }
 
+static bool settle_empty(tw_work *work, bool is_null, tw_rows rows, tw_vector *column) {
+  const tw_vector given = *column;
+  if (!is_null && !given.nulls) return true;
+  if (!tw_vector_new(work, STRING, column) || !tw_vector_own_nulls(work, column, NULL)) return false;
+  static const char nothing[TW_SLACK];
+  TW_EACH_ROW (row, rows) {
+    column->texts[row] = tw_is_null(&given, row) ? (tw_text){nothing, 0} : given.texts[row];
+    column->nulls[row] = is_null && !column->texts[row].size;
+  }
+  return true;
+}
+
 bool tw_intake_deliver(const tw_intake *intake, tw_call *call, const tw_field *fields, tw_batch *batch) {
   const tw_schema *schema = &call->step->outputs[TW_MAIN].schema;
   tw_work *work = &call->work;
@@ -61,6 +73,9 @@ bool tw_intake_deliver(const tw_intake *intake, tw_call *call, const tw_field *f
     marks[c] = fields[f].marks;
     if (intake->trims && !trim(work, batch->rows, &batch->columns[c])) return false;
     bool is_text = schema->columns[c].type.kind == TW_STRING;
+    if (is_text && intake->empty != TW_EMPTY_BY_QUOTES &&
+        !settle_empty(work, intake->empty == TW_EMPTY_IS_NULL, batch->rows, &batch->columns[c]))
+      return false;
     if (intake->null_word_count &&
         !apply_null_words(intake, work, &fields[f], is_text, batch->rows, &batch->columns[c]))
       return false;

@@ -7,6 +7,8 @@
 #include "core/steps/typing.h"
 
 TW_FFI_BEGIN
+typedef enum { TW_EMPTY_BY_QUOTES, TW_EMPTY_IS_NULL, TW_EMPTY_IS_TEXT } tw_empty_fields;
+
 typedef struct {
   uint32_t origin;         /* for the rows' positions */
   uint32_t field_count;    /* that a record should have */
@@ -14,7 +16,8 @@ typedef struct {
   const bool *needed;      /* by field: whether the reader must cut it out */
   bool ragged;             /* a short record is padded, and not a fault */
   bool trims;
-  int32_t file_column; /* -1 for none */
+  tw_empty_fields empty; /* in text columns */
+  int32_t file_column;   /* -1 for none */
   tw_text file_name;
   const tw_text *null_words;
   uint32_t null_word_count;

@@ -278,3 +278,8 @@ const tw_locale *tw_locale_named(const char *name, tw_error *error) {
 }
 
 char tw_locale_decimal_mark(const tw_locale *locale) { return tw_locale_or_invariant(locale)->decimal_mark; }
+
+bool tw_locale_name_of_lcid(uint32_t lcid, char *name, int32_t size) {
+  UErrorCode status = U_ZERO_ERROR;
+  return uloc_getLocaleForLCID(lcid, name, size, &status) < size && U_SUCCESS(status);
+}

@@ -14,6 +14,8 @@ typedef struct tw_locale tw_locale;
 /* `name` is such as "de-DE" or "de_DE", in any case. NULL, with the reason, if there is no such locale. */
 const tw_locale *tw_locale_named(const char *name, tw_error *error);
 char tw_locale_decimal_mark(const tw_locale *locale); /* `locale` may be NULL */
+/* ICU's name for a Windows locale id, such as "de_DE" for 1031. False if it has none that fits. */
+bool tw_locale_name_of_lcid(uint32_t lcid, char *name, int32_t size);
 TW_FFI_END
 
 /* Unknown too where the year comes first, since such a locale says nothing of 01/05/2018. */

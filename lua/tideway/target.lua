@@ -8,6 +8,7 @@ local target = {}
 ---@field encoding? string|integer
 ---@field bom? boolean
 ---@field append? boolean
+---@field preamble? string
 
 ---@type tideway.OptionKinds
 target.OPTIONS = { encoding = "any", bom = "boolean", append = "boolean" }
@@ -21,6 +22,7 @@ target.OPTIONS = { encoding = "any", bom = "boolean", append = "boolean" }
 ---@param checked table<string, any> the call's options
 ---@return tideway.Target
 function target.declare(step, path, checked)
+  if checked.preamble and checked.append then errors.raise("%s: a preamble cannot be appended", step) end
   local encoding, implies_mark
   if checked.encoding ~= nil then
     encoding, implies_mark = require("tideway.encoding").name(step, checked.encoding)

@@ -11,6 +11,7 @@ local KINDS = {
   ["ADO.NET"] = "database",
   ORACLE = "database",
   FLATFILE = "flat",
+  MULTIFLATFILE = "flat",
   EXCEL = "excel",
   FILE = "file",
   CACHE = "cache",

@@ -34,6 +34,8 @@ local tabular = {}
 ---@class tideway.TabularOptions
 ---@field columns? tideway.Phrases types for the columns that they name; with `header = false`, all columns by position
 ---@field header? boolean
+---@field by_position? boolean `columns` names all fields in order, whatever the header calls them
+---@field empty? "null"|"text" what an empty field of a text column is, in quotes or not
 ---@field skip? integer lines to pass over at the top
 ---@field ragged? boolean pad short rows with NULL
 ---@field trim? boolean drop the spaces around every field, and read what is then empty as NULL
@@ -51,6 +53,7 @@ function tabular.options(...)
   local kinds =
     { columns = "phrases", header = "boolean", skip = "count", ragged = "boolean", trim = "boolean", null = "phrases" }
   kinds.locale, kinds.on_error, kinds.file_column, kinds.optional = "string", options.ON_ERROR, "string", "boolean"
+  kinds.by_position, kinds.empty = "boolean", { "null", "text" }
   for _, own in ipairs { ... } do
     for name, kind in pairs(own) do
       kinds[name] = kind
@@ -118,10 +121,24 @@ local function check_declared(kind, opened, checked)
   Typing.by_name(kind, own, checked.columns or {}, checked.locale, opened.name)
 end
 
+-- A header may have other names than the columns, but one of theirs in another place means that the fields have moved.
+local function check_order(kind, opened, columns)
+  for f, name in ipairs(opened.header and tabular.field_names(opened) or {}) do
+    local place = opened.header[f] ~= "" and names.search(columns, name)
+    if place and place ~= f and names.fold(opened.header[place] or "") ~= names.fold(name) then
+      errors.raise("%s: %s is field %d of %s, but column %d here", kind, errors.quote(name), f, opened.name, place)
+    end
+  end
+end
+
 ---@return tideway.Typing
 local function typing_of(kind, path, known, checked)
-  if checked.columns and (checked.header == false or not known[1]) then
-    return Typing.by_position(kind, checked.columns, checked.locale)
+  if checked.columns and (checked.header == false or checked.by_position or not known[1]) then
+    local typing = Typing.by_position(kind, checked.columns, checked.locale)
+    for _, part in ipairs(known) do
+      check_order(kind, part.opened, typing.raw)
+    end
+    return typing
   end
   local raw = {}
   for _, part in ipairs(known) do
@@ -188,6 +205,7 @@ function tabular.intake(step, builder, typing, checked)
   return {
     ragged = checked.ragged or false,
     trims = checked.trim or false,
+    empty = checked.empty and (checked.empty == "null" and C.TW_EMPTY_IS_NULL or C.TW_EMPTY_IS_TEXT),
     file_column = checked.file_column and #typing.raw - 1 or -1,
     null_words = builder:array("tw_text", null_words, function(word) return builder:text(word) end),
     null_word_count = #null_words,

@@ -1,0 +1,19 @@
+-- Windows locale ids, by which a package names its locales.
+local C = require "tideway.c"
+local Script = require "tideway.import.script"
+local ffi = require "ffi"
+
+local lcid = {}
+
+local NEUTRAL = { [0] = true, [127] = true, [1024] = true, [2048] = true } -- invariant, or the machine's own
+
+---@param id? string such as "1031"
+---@return string? name such as "de-DE"
+function lcid.name(id)
+  local number, name = tonumber(id) or 0, ffi.new "char[64]"
+  if NEUTRAL[number] then return nil end
+  if not C.tw_locale_name_of_lcid(number, name, 64) then Script.give_up("its locale, %s, is unknown", id) end
+  return (ffi.string(name):match("^[^@]*"):gsub("_", "-"))
+end
+
+return lcid
