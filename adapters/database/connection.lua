@@ -79,9 +79,10 @@ end
 
 ---@param sql string
 ---@param params? any
----@return table<string, any>[]
-function Database:rows(sql, params)
-  local rows, problem = statement.rows(self.handle, statement.new("query", sql, params))
+---@param by_position? boolean
+---@return table[]
+function Database:rows(sql, params, by_position)
+  local rows, problem = statement.rows(self.handle, statement.new("query", sql, params), by_position)
   return rows or errors.raise("%s: %s", self.name, problem)
 end
 
@@ -200,10 +201,12 @@ end
 ---Runs a query at once, and returns its rows by column name.
 ---@param sql string
 ---@param params? any a list, or one value
----@return table<string, any>[]
-function Database:query(sql, params)
+---@param given? { by_position: boolean? } makes each row a list, and puts the names in the result's `columns`
+---@return table[]
+function Database:query(sql, params, given)
   check_free(self, "query")
-  local function rows() return self:rows(sql, params) end
+  local by_position = options.check("query", { by_position = "boolean" }, given).by_position
+  local function rows() return self:rows(sql, params, by_position) end
   if not session.rehearsal then return effect.statement(self, sql, rows) end
   if self.dialect.read_only then return rows() end
   return require("tideway.commit").within(self:begin(), rows) -- a query may write, and a rehearsal never commits

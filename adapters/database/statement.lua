@@ -88,15 +88,18 @@ local function add_column(builder, work, column, field, rows, before)
     if column.looks ~= C.TW_LOOKS_LIKE_TEXT and field.marks ~= nil and field.marks[row] == C.TW_CELL_EXACT then
       cell = number_of(cell)
     end
-    rows[before + row + 1][column.name] = cell
+    rows[before + row + 1][column.key] = cell
   end
 end
 
-local function read_all(builder, handle, shape)
+local function read_all(builder, handle, shape, by_position)
   local rows, columns, fields = {}, statement.columns(shape), builder:zeroed("tw_field", shape.count)
-  for _, column in
+  rows.columns = by_position and {} or nil
+  for c, column in
     ipairs(columns --[[@as table[] ]])
   do
+    column.key = by_position and c or column.name
+    if by_position then rows.columns[c] = column.name end
     column.parser = builder:conversion("query", { from = types.STRING, to = column.type })
   end
   local mark = C.tw_arena_here(builder.arena)
@@ -119,9 +122,10 @@ end
 
 ---@param handle any a tw_db
 ---@param query tideway.Statement
----@return table<string, any>[]? rows by column name
+---@param by_position? boolean
+---@return table[]? rows
 ---@return string? problem
-function statement.rows(handle, query)
+function statement.rows(handle, query, by_position)
   local builder = Builder.new()
   local shape, rows, problem = builder:zeroed("tw_db_shape", 1), nil, nil
   if
@@ -133,7 +137,7 @@ function statement.rows(handle, query)
       builder.error
     )
   then
-    rows, problem = read_all(builder, handle, shape)
+    rows, problem = read_all(builder, handle, shape, by_position)
   end
   C.tw_db_finish(handle)
   builder:close(true)

@@ -1,5 +1,17 @@
 -- What imported packages need as they run. Each function is loaded on first use, from the file named here.
 local FILES = {
+  child_script = "child",
+  copy_folder = "folders",
+  create_folder = "folders",
+  delete_file = "folders",
+  empty_folder = "folders",
+  move_folder = "folders",
+  execute_process = "process",
+  execute_sql = "sql",
+  output_parameters = "sql",
+  result_set = "sql",
+  single_row = "sql",
+  sql_file = "sql",
   path = "path",
   workbook = "path",
 }
