@@ -21,6 +21,11 @@ static bool branch_off(tw_call *call, uint32_t branch, tw_rows *rows) {
   tw_rows all = *rows;
   tw_vector verdicts;
   if (!tw_expr_evaluate(branches[branch].condition, &call->work, call->input.columns, all, &verdicts)) return false;
+  if (branches[branch].null_reason) {
+    TW_EACH_ROW (row, all)
+      if (tw_is_null(&verdicts, row) && !tw_work_fault(&call->work, row, branches[branch].null_reason, (tw_text){0}))
+        return false;
+  }
   tw_call_forgive(call, all);
   uint32_t *taken = TW_TAKE_ARRAY(call->work.arena, uint32_t, all.count), taken_count = 0;
   uint32_t *left = TW_TAKE_ARRAY(call->work.arena, uint32_t, all.count), left_count = 0;

@@ -28,6 +28,7 @@ bool tw_limit_init(tw_step *step, uint64_t count, tw_error *error);
 typedef struct {
   const tw_expr *condition; /* the last branch has none, and takes the rest */
   const char *reason;       /* what is wrong with a row that gets there, if nothing reads it */
+  const char *null_reason;  /* if set, a NULL condition is this fault */
 } tw_branch;
 
 /* The outputs are a main one that stays empty, the errors, and one for each branch. */

@@ -63,10 +63,10 @@ function Component:keep(rows, hint)
 end
 
 ---Says what leaves by an output. If no path does, the rows are discarded, as in SSIS.
----@param output tideway.Element
+---@param output? tideway.Element
 ---@param rows tideway.ImportedRows
 function Component:give(output, rows)
-  if not self:is_read(output) then return self.script:line("%s:discard()", rows.code) end
+  if not output or not self:is_read(output) then return self.script:line("%s:discard()", rows.code) end
   local is_only = #self.outputs == 1 and output ~= self.error_output
   self.flow.rows[output.attr.refId] = self:keep(rows, is_only and self.name or output.attr.name)
 end
@@ -108,10 +108,35 @@ function Component:give_errors(rows, error_code)
       local name = rows:add(column)
       rows = rows:after(":derive(%s)", code.string(("%s = %d"):format(code.column(name), error_code or SOME_ERROR)))
     elseif column.attr.specialFlags == "2" then
-      rows:add(column, "ErrorColumn")
+      local name, number = "ErrorColumn", 1
+      while rows:has(name) do -- as the step numbers it
+        number = number + 1
+        name = "ErrorColumn_" .. number
+      end
+      rows:add(column, name)
     end
   end
   self:give(output, rows)
+end
+
+---Gives the error output the rows of any number of steps.
+---@param streams string[] code for their errors, with the columns of the input
+function Component:give_rejected(streams)
+  local input = self:input()
+  if not streams[1] and not self:is_read(self.error_output) then return end
+  local first = streams[1] or input.code .. ':filter("FALSE").errors' -- a path that no row can take
+  local rows = Rows.new(first, input.columns)
+  self:give_errors(streams[2] and rows:after(":union(%s)", table.concat(streams, ", ", 2)) or rows)
+end
+
+---@param element tideway.Element a column or an output
+---@return string on_error FailComponent, RedirectRow or IgnoreFailure
+---@return string on_truncation
+function Component.dispositions_of(element)
+  local function known(value)
+    return (value == "RedirectRow" or value == "IgnoreFailure") and value or "FailComponent"
+  end
+  return known(element.attr.errorRowDisposition), known(element.attr.truncationRowDisposition)
 end
 
 ---@return string code for the option that names a step
@@ -127,10 +152,30 @@ function Component:property_code(name)
   return computed or text and code.string(text)
 end
 
+---@return string? # code for the option, if its locale is not the package's
+function Component:locale_option()
+  local id = self.element.attr.localeId or self.task.attr.LocaleID
+  if not id or id == "-1" or id == self.script.root.attr.LocaleID then return nil end
+  local name = require("tideway.import.locales").name(id)
+  return name and code.entry("locale", code.string(name))
+end
+
+---Like `property_code`, for a number.
+---@param name string
+---@return string?
+function Component:number_code(name)
+  local text = self:property_code(name)
+  return text and (text:match '^"(-?%d+)"$' or ("tonumber(%s)"):format(text))
+end
+
 ---@return table # see import/connections.lua
 function Component:connection()
   local attr = (self.element:first "connections/connection" or Script.give_up "it has no connection").attr
-  return require("tideway.import.connections").find(self.script, attr.connectionManagerID, attr.connectionManagerRefId)
+  return require("tideway.import.connections").find(
+    self.script,
+    attr.connectionManagerID,
+    attr.connectionManagerRefId
+  )
 end
 
 return Component

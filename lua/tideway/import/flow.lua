@@ -56,6 +56,9 @@ end
 
 -- What follows a component that was left out is still converted, for the person who fills the gap.
 local function stand_in(component, paths)
+  for i = 1, is_cut_off(component, paths) and 0 or #component.inputs do
+    component.script:line("%s:discard()", component:input(i).code)
+  end
   for _, output in ipairs(component.element:all "outputs/output") do
     if component:is_read(output) then
       local is_synchronous = output.attr.synchronousInputId and not is_cut_off(component, paths) and component.inputs[1]

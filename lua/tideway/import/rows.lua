@@ -68,4 +68,23 @@ function Rows:find(wanted)
   return Script.give_up("it uses the column %s, which does not reach it", lineage:match "%[([^[]*)%]$" or lineage)
 end
 
+---The column whose lineage id is in one of an element's properties.
+---@param element tideway.Element
+---@param name string in any case, for versions differ
+---@return tideway.ImportedColumn
+function Rows:source_of(element, name)
+  for _, property in ipairs(element:all "properties/property") do
+    if property.attr.name:lower() == name:lower() and property.text ~= "" then return self:find(property.text) end
+  end
+  return Script.give_up("the column %s is not mapped", element.attr.name or element.attr.cachedName)
+end
+
+---Notes that a column is gone.
+---@param name string
+function Rows:remove(name)
+  for i = #self.columns, 1, -1 do
+    if self.columns[i].name == name then table.remove(self.columns, i) end
+  end
+end
+
 return Rows

@@ -27,15 +27,39 @@ local PLAIN = {
   image = "bytes",
 }
 
----@param column tideway.Element one with dataType, length, precision and scale, or their cached forms
----@return string # as in a columns list
-function types.of(column)
+local function described(column)
   local attr = column.attr
   local kind, length = (attr.dataType or attr.cachedDataType or ""):lower(), tonumber(attr.length or attr.cachedLength)
   local precision, scale = tonumber(attr.precision or attr.cachedPrecision), tonumber(attr.scale or attr.cachedScale)
+  return kind, length, precision, scale
+end
+
+---@param column tideway.Element one with dataType, length, precision and scale, or their cached forms
+---@return string # as in a columns list
+function types.of(column)
+  local kind, length, precision, scale = described(column)
   if kind == "numeric" then return ("decimal(%d,%d)"):format(precision or 38, scale or 0) end
   if kind == "decimal" then return ("decimal(29,%d)"):format(scale or 0) end
   return PLAIN[kind] or kind:find "str$" and (length or 0) > 0 and ("string(%d)"):format(length) or "string"
+end
+
+---@param column tideway.Element
+---@return string # the expression language's cast to its type
+function types.cast(column)
+  local kind, length, precision, scale = described(column)
+  local code_page = tonumber(column.attr.codePage or column.attr.cachedCodepage) or 1252
+  local arguments = {
+    wstr = { length or 4000 },
+    str = { length or 8000, code_page },
+    text = { code_page },
+    bytes = { length or 8000 },
+    numeric = { precision or 38, scale or 0 },
+    decimal = { scale or 0 },
+    dbtime2 = { scale or 0 },
+    dbtimestamp2 = { scale or 0 },
+    dbtimestampoffset = { scale or 0 },
+  }
+  return "(" .. table.concat({ "DT_" .. kind:upper(), unpack(arguments[kind] or {}) }, ",") .. ")"
 end
 
 return types
