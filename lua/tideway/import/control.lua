@@ -1,0 +1,237 @@
+-- The control flow: containers, the tasks in them, and their event handlers.
+local Script = require "tideway.import.script"
+local code = require "tideway.import.code"
+local locales = require "tideway.import.locales"
+local loops = require "tideway.import.loops"
+local precedence = require "tideway.import.precedence"
+local variables = require "tideway.import.variables"
+
+local control = {}
+
+local EVENTS = { OnError = true, OnTaskFailed = true, OnPreExecute = true, OnPostExecute = true }
+local REQUIRED, NOT_SUPPORTED = "2", "0"
+local TASK_VARIABLES = { TaskName = "ObjectName", TaskID = "DTSID" }
+
+---Calls `visit` with every attribute's value and every text, in an element and below.
+local function each_text(element, visit)
+  visit(element.text or "")
+  for _, value in pairs(element.attr) do
+    visit(value)
+  end
+  for _, child in ipairs(element) do
+    each_text(child, visit)
+  end
+end
+
+---@param element tideway.Element
+---@return table<string, true> # the system variables that it mentions
+function control.system_names(element)
+  local names = {}
+  each_text(element, function(text)
+    for name in text:gmatch "System::(%a+)" do
+      names[name] = true
+    end
+  end)
+  return names
+end
+
+local function is_disabled(element) return element.attr.Disabled == "True" end
+
+local function handlers_of(element)
+  local handlers = {}
+  for _, handler in ipairs(element:all "EventHandlers/EventHandler") do
+    if not is_disabled(handler) then handlers[#handlers + 1] = handler end
+  end
+  return handlers
+end
+
+local function stops_errors(handler)
+  for _, variable in ipairs(handler.attr.EventName == "OnError" and handler:all "Variables/Variable" or {}) do
+    local value = variable.attr.ObjectName == "Propagate" and variable:first "VariableValue"
+    if value and value.text == "0" then return true end
+  end
+  return false
+end
+
+---Whether an error in this task is kept from its container.
+local function may_stop_errors(task)
+  for _, handler in ipairs(handlers_of(task)) do
+    if stops_errors(handler) then return true end
+  end
+  return false
+end
+
+local function is_within(element, test)
+  while element and element.tag ~= "EventHandler" do
+    if test(element) then return true end
+    element = element.parent
+  end
+  return false
+end
+
+local function has_transaction(element) return element.attr.TransactionOption == REQUIRED end
+
+---tw.task, unless handlers must hear of the task or a transaction is open around it.
+local function runner_of(task)
+  local function needs_more(element) return handlers_of(element)[1] or has_transaction(element) end
+  return is_within(task, needs_more) and "ssis.task" or "tw.task"
+end
+
+---The database connections that the tasks in an element use, as code.
+local function databases_of(script, element)
+  local connections, found = require "tideway.import.connections", {}
+  local function visit(part)
+    local reference = part.tag == "SqlTaskData" and part.attr.Connection or part.attr.connectionManagerID
+    local connection = reference and connections.find(script, reference)
+    local call = connection and connection.kind == "database" and connection:code()
+    if call and not found[call] then found[#found + 1], found[call] = call, true end
+    if part.attr.TransactionOption == NOT_SUPPORTED then
+      Script.give_up("%s is to stay outside its transaction", part.attr.ObjectName)
+    end
+    for _, child in ipairs(part) do
+      if child.tag ~= "EventHandlers" and not is_disabled(child) then visit(child) end
+    end
+  end
+  visit(element)
+  return found
+end
+
+local write_task
+
+local function write_children(script, container)
+  precedence.write(script, container, function(task, steps) write_task(script, task, steps) end, may_stop_errors)
+end
+
+local CONTAINERS = {
+  ["STOCK:SEQUENCE"] = { "Sequence" },
+  ["STOCK:FORLOOP"] = { "For Loop", loops.counted },
+  ["STOCK:FOREACHLOOP"] = { "Foreach Loop", loops.each },
+}
+
+local function write_work(script, task)
+  local class = task.attr.ExecutableType or task.attr.CreationName or ""
+  local container = CONTAINERS[class:upper()]
+  if task == script.root or task.tag == "EventHandler" then return write_children(script, task) end
+  if container then
+    script:count(container[1])
+    if not container[2] then return write_children(script, task) end
+    return container[2](script, task, function(name)
+      script:open("%s(%s, function()", runner_of(task) == "tw.task" and "tw.task" or "ssis.pass", name)
+      write_children(script, task)
+      script:close "end)"
+    end)
+  end
+  local used = control.system_names(task)
+  for _, name in ipairs { "TaskID", "TaskName" } do
+    local value = code.string(task.attr[TASK_VARIABLES[name]] or "")
+    if used[name] then script:line("ssis.system { %s = %s }", name, value) end
+  end
+  if task:first "ObjectData/pipeline" or class:find "Pipeline" then
+    require("tideway.import.flow").convert(script, task)
+    return script:count "Data Flow"
+  end
+  local calls_child = class:find "ExecutePackageTask"
+  if calls_child then script:open "ssis.apart(function()" end
+  require("tideway.import.tasks").convert(script, task)
+  if calls_child then script:close "end)" end
+end
+
+local function locale_of(element)
+  return element and (locales.of(element.attr.LocaleID) or locale_of(element.parent)) or "en-US"
+end
+
+---What a task does, inside the blocks that its transaction, locale and forced result need.
+local function write_body(script, task)
+  script:attempt(task, task.attr.ObjectName or task.attr.EventName or script.name, function()
+    local blocks, forced = 0, task.attr.ForceExecutionResult
+    local function open(...)
+      script:open(...)
+      blocks = blocks + 1
+    end
+    if forced and forced ~= "-1" and forced ~= "0" then Script.give_up "its result is forced to other than success" end
+    if forced == "0" then open "ssis.force_success(function()" end
+    if task.parent and locale_of(task) ~= locale_of(task.parent) then
+      open("ssis.in_locale(%s, function()", code.string(locale_of(task)))
+    end
+    if has_transaction(task) and not is_within(task.parent, has_transaction) then
+      local databases = databases_of(script, task)
+      if databases[2] then script:note "Each database has its own transaction, and they commit one after another." end
+      for _, database in ipairs(databases) do
+        open("%s:transaction(function()", database)
+      end
+    end
+    write_work(script, task)
+    for _ = 1, blocks do
+      script:close "end)"
+    end
+  end)
+end
+
+local function open_scope(script, element)
+  local names = variables.shared_names(script, element)
+  if not names[1] then return false end
+  script:open("ssis.scope(%s, function()", code.strings(names))
+  variables.declare(script, element)
+  return true
+end
+
+---Writes each handler as a local function.
+---@return string # code for the last argument of ssis.task, with its comma
+local function write_handlers(script, task)
+  local entries = {}
+  for _, handler in ipairs(handlers_of(task)) do
+    local event = handler.attr.EventName or ""
+    if handler:first "Executables/Executable" then
+      local name = EVENTS[event] and script:new_local(event)
+      script:line ""
+      if name then
+        script:open("local function %s()", name)
+        script:comment(script.annotations[handler.attr.refId] or "")
+        local is_scoped = open_scope(script, handler)
+        write_body(script, handler)
+        if is_scoped then script:close "end)" end
+        script:close()
+        script:line ""
+        script:count "Event handler"
+        entries[#entries + 1] = code.entry(event, name)
+      else
+        script:attempt(handler, event, function() Script.give_up "Tideway raises no such event" end)
+      end
+    end
+    entries[#entries + 1] = stops_errors(handler) and "propagate = false" or nil
+  end
+  return entries[1] and ", " .. code.table(entries) or ""
+end
+
+local function write_call(script, task, runner, disable)
+  local name = code.string(task.attr.ObjectName or script.name)
+  local handlers = write_handlers(script, task)
+  script:open("%s(%s, function()", runner, name)
+  if disable then script:line("if %s then return end", disable) end
+  write_body(script, task)
+  script:close("end" .. handlers .. ")")
+end
+
+function write_task(script, task, steps)
+  local attr, disable = task.attr, variables.property(script, task, "Disable")
+  if not script.lines[#script.lines]:find "[)n]$" or script.lines[#script.lines]:find "end%)$" then script:line "" end
+  if is_disabled(task) and not disable then
+    script:comment(("%s is disabled."):format(attr.ObjectName))
+    if steps then script:line("%s:skip %s", steps, code.string(attr.ObjectName)) end
+    return script:count "Disabled task"
+  end
+  script:comment(script.annotations[attr.refId] or "")
+  local is_scoped = open_scope(script, task)
+  write_call(script, task, steps and steps .. ":run" or runner_of(task), disable)
+  if is_scoped then script:close "end)" end
+end
+
+---@param script tideway.ImportedScript
+function control.package(script)
+  local root = script.root
+  if is_disabled(root) then return script:note "The package is disabled, so it does nothing." end
+  if handlers_of(root)[1] or has_transaction(root) then return write_call(script, root, "ssis.task") end
+  write_body(script, root)
+end
+
+return control
