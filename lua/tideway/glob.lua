@@ -40,4 +40,14 @@ function glob.files(pattern)
   return paths
 end
 
+---Whether any file or folder matches.
+---@param pattern string
+---@return boolean
+function glob.matches(pattern)
+  local found = ffi.new "tideway_glob"
+  if ffi.C.glob(pattern, 0, nil, found) ~= 0 then return false end
+  ffi.C.globfree(found)
+  return true
+end
+
 return glob

@@ -1,5 +1,17 @@
 -- What imported packages need as they run. Each function is loaded on first use, from the file named here.
 local FILES = {
+  apart = "variables",
+  define = "variables",
+  eval = "variables",
+  refresh = "variables",
+  scope = "variables",
+  system = "variables",
+  force_success = "control",
+  in_locale = "control",
+  pass = "control",
+  steps = "control",
+  task = "control",
+  files = "enumerate",
   child_script = "child",
   copy_folder = "folders",
   create_folder = "folders",
