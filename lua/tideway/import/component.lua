@@ -156,7 +156,7 @@ end
 function Component:locale_option()
   local id = self.element.attr.localeId or self.task.attr.LocaleID
   if not id or id == "-1" or id == self.script.root.attr.LocaleID then return nil end
-  local name = require("tideway.import.locales").name(id)
+  local name = require("tideway.import.lcid").name(id)
   return name and code.entry("locale", code.string(name))
 end
 

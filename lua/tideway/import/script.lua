@@ -14,7 +14,7 @@ local errors = require "tideway.errors"
 ---@field converted table<string, integer> how many of each kind of task and component
 ---@field leftovers tideway.Leftover[]
 ---@field notes string[] differences that a person should know of, though the script runs
----@field package lines string[]
+---@field lines string[]
 ---@field package scopes table<string, true>[]
 local Script = {}
 Script.__index = Script
