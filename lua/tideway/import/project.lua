@@ -24,6 +24,7 @@ end
 
 ---@class tideway.ImportedProject
 ---@field managers tideway.Element[] those of the .conmgr files, the nearest to the package in hand first
+---@field parameter_ids table<string, string> the full name of each parameter, by its id
 ---@field data? string the folder of --data
 ---@field settings string[] what a person must set before the scripts run
 ---@field package source string
@@ -39,7 +40,7 @@ local function indented(text) return "    " .. text:gsub("\n", "\n    "):gsub(co
 ---@param existing? string the text of the project file that is already there
 ---@return tideway.ImportedProject
 function Project.new(data, existing)
-  local self = { managers = {}, data = data, settings = {}, taken = {}, known = {}, params = {} }
+  local self = { managers = {}, parameter_ids = {}, data = data, settings = {}, taken = {}, known = {}, params = {} }
   self.source = existing or EMPTY
   setmetatable(self, Project):unique "tideway.project"
   if not self.source:find "\n  params = {\n.-  },\n  connections = {\n.-  },\n}" then
@@ -75,7 +76,7 @@ end
 ---@package
 function Project:has(section, name)
   local params, connections = self.source:match "^(.*)\n  connections = {(.*)"
-  local start = "\n" .. indented(code.entry(name, "")):sub(1, -3)
+  local start = "\n" .. indented(code.entry(name, "") --[[@as string]]):sub(1, -3)
   return (section == "params" and params or connections):find(start, 1, true) ~= nil
 end
 
@@ -100,6 +101,7 @@ function Project:add_params(root)
         code.entry("description", description and code.string(originals.without_passwords(description))),
       }
     )
+    self.parameter_ids[(properties:property "ID" or name):upper()] = "$Project::" .. name
     conflicts[#conflicts + 1] = self.params[name] and self.params[name] ~= entry and name or nil
     self.params[name] = self.params[name] or entry
     if not self:has("params", name) then
