@@ -7,7 +7,7 @@ local text_file = {}
 ---@param text string
 ---@param mode "w"|"wx"
 function text_file.write(path, text, mode)
-  local file, problem = io.open(path, "wx" --[[@as "w"]])
+  local file, problem = io.open(path, mode --[[@as "w"]])
   if not file then errors.throw { message = "cannot write " .. problem } end
   ---@cast file -nil
   local written, reason = file:write(text) ---@type any, string?
