@@ -38,6 +38,7 @@ return {
     aggregate = "tideway.steps.aggregate",
     cleanse = "tideway.steps.cleanse",
     collect = "tideway.steps.collect",
+    store = "tideway.steps.collect",
     convert = "tideway.steps.convert",
     count = "tideway.steps.count",
     derive = "tideway.steps.derive",

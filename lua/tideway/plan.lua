@@ -35,6 +35,7 @@ local plan = {}
 ---@field file? string the file that it writes
 ---@field appends? boolean to that file
 ---@field variable? string in tw.vars, which a successful run sets to the rows that this node read
+---@field kept_rows? table[] what the variable is set to, in place of the count
 ---@field origin? string what a source reads, as the script names it
 ---@field build fun(step: any, builder: tideway.Builder, wanted: table<tideway.Column, true>): boolean makes its C step
 ---@field take_turn? fun(call: any, driver: tideway.Driver): any takes a turn; may return a later call to end

@@ -204,11 +204,12 @@ function Run:execute()
   self:commit(self.program.vertices, true)
 end
 
----@return table<string, integer>
+---@return table<string, any>
 function Run:variables()
   local counts = {}
   for _, vertex in ipairs(self.program.vertices) do
-    if vertex.node.variable then counts[vertex.node.variable] = tonumber(vertex.step.rows_read) end
+    local node = vertex.node
+    if node.variable then counts[node.variable] = node.kept_rows or tonumber(vertex.step.rows_read) end
   end
   return counts
 end

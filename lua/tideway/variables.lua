@@ -66,4 +66,16 @@ function variables.snapshot(source)
   return list
 end
 
+---The key in tw.vars of a variable that a step is to set.
+---@param step string
+---@param name any
+---@return string
+function variables.settable(step, name)
+  name = require("tideway.options").value(step .. ": the name of the variable", "string", name):gsub("^User::", "")
+  if name == "" or variables.fixed[name:match "^(.*)::"] then
+    errors.raise("%s: %s is not a variable that a script can set", step, errors.quote(name))
+  end
+  return name
+end
+
 return variables

@@ -29,15 +29,19 @@ end
 ---Plans the types of a source. It has one way with bad values, so columns that want another are converted afterwards.
 ---@param c tideway.ImportedComponent
 ---@param names string[] the file's columns, in order
+---@param by_name? boolean the source finds them by these names, and may have more
 ---@return tideway.FileReading
-function file_columns.reading(c, names)
+function file_columns.reading(c, names, by_name)
   local mapped = file_columns.mapping(c.outputs[1])
-  local reading = { rows = Rows.new "", phrases = {}, later = { FailComponent = {}, IgnoreFailure = {}, cut = {} } }
+  local later = { FailComponent = {}, IgnoreFailure = {}, cut = {}, kept = {} }
+  local reading = { rows = Rows.new "", phrases = {}, later = later }
   local own_way = c:dispositions().RedirectRow or select(2, c:dispositions()).RedirectRow
   own_way = own_way and "RedirectRow" or "FailComponent"
   for i, name in ipairs(names) do
     local column = mapped[name]
-    local phrase = code.column(reading.rows:add(column, not column and reading.rows:free_name(name) or nil))
+    local phrase =
+      code.column(reading.rows:add(column, (by_name or not column) and reading.rows:free_name(name) or nil))
+    if by_name then table.insert(reading.later.kept, phrase) end
     local type = column and types.of(column) or "string"
     local length = type:match "^string%((%d+)"
     local way = column and column.attr[length and "truncationRowDisposition" or "errorRowDisposition"]
@@ -82,6 +86,7 @@ function file_columns.give(c, reading, call, locale, describe)
     end
     c:give_errors(c:is_read(c.error_output) and describe(rejected) or rejected)
   end
+  if later.kept[1] then rows = rows:after(":select(%s)", code.strings(later.kept)) end
   if later.FailComponent[1] then
     rows = rows:after(":convert(%s%s)", code.strings(later.FailComponent), locale and ", { " .. locale .. " }" or "")
   end

@@ -25,6 +25,7 @@ local FILES = {
   single_row = "sql",
   sql_file = "sql",
   path = "path",
+  sheet = "sheet",
   workbook = "path",
 }
 

@@ -1,7 +1,5 @@
 -- count: puts the number of rows in a variable.
 local C = require "tideway.c"
-local errors = require "tideway.errors"
-local options = require "tideway.options"
 local plan = require "tideway.plan"
 local variables = require "tideway.variables"
 
@@ -12,16 +10,12 @@ local Stream = {}
 ---@param name string
 ---@return tideway.Stream
 function Stream:count(name)
-  name = options.value("count: the name of the variable", "string", name):gsub("^User::", "")
-  if name == "" or variables.fixed[name:match "^(.*)::"] then
-    errors.raise("count: %s is not a variable that a script can set", errors.quote(name))
-  end
   return plan.add {
     kind = "count",
     inputs = { self },
     schema = self.schema,
     watches = true,
-    variable = name,
+    variable = variables.settable("count", name),
     build = function(step, builder)
       step.wants_it_all = true
       return C.tw_pass_init(step, builder.error)
