@@ -20,9 +20,9 @@ local function run(db, text, values, finish, stand_ins)
       bound[bound.n] = values[number]
       return "?"
     end)
-    bound = next(values) and bound or nil
-    if finish and i == #batches then return finish(statement, bound) end
-    db:execute(statement, bound)
+    local given = next(values) and bound or nil
+    if finish and i == #batches then return finish(statement, given) end
+    db:execute(statement, given)
   end
   if finish then errors.raise "there is no SQL to give a result" end
 end
