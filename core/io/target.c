@@ -109,8 +109,8 @@ static bool begin(tw_target *target, tw_arena *arena, const tw_target_options *o
   const char *encoding = old->marked_encoding ? old->marked_encoding : options->encoding;
   target->encoding = encoding && strcmp(encoding, "UTF-8") != 0 ? encoding : NULL;
   if (old->opening.size)
-    return copy_old_file(target, error) &&
-           (old->ends_in_line_end || tw_target_write(target, tw_target_old_line_end(target), error));
+    return copy_old_file(target, error) && (old->ends_in_line_end || options->has_no_lines ||
+                                            tw_target_write(target, tw_target_old_line_end(target), error));
   return !(options->bom || old->marked_encoding) || tw_target_write(target, tw_text_of("\xEF\xBB\xBF"), error);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
   const char *path;
   const char *encoding; /* ICU's name for it; NULL for UTF-8, or for what an old file's mark states */
   bool gzip, bom, append;
+  bool has_no_lines; /* so appending adds no missing line end */
 } tw_target_options;
 TW_FFI_END
 

@@ -39,6 +39,7 @@ function target.declare(step, path, checked)
         gzip = path:lower():find "%.gz$" ~= nil,
         bom = checked.bom or checked.bom == nil and implies_mark == true,
         append = checked.append == true,
+        has_no_lines = checked.line_end == false,
       }
     end,
   }
