@@ -22,6 +22,19 @@ function sets.columns(element) return element:all(("%sColumns/%sColumn"):format(
 ---@return string
 function sets.renaming(new, old) return (new ~= old and code.column(new) .. " = " or "") .. code.column(old) end
 
+---A text as an expression writes it.
+---@param text string
+---@return string
+function sets.literal(text) return '"' .. text:gsub('[\\"]', "\\%0") .. '"' end
+
+---@param element tideway.Element
+---@param property string
+---@return boolean
+function sets.is_set(element, property)
+  local text = (element:property(property) or ""):lower()
+  return text == "true" or text == "1" or text == "-1"
+end
+
 ---The column that a property names, by its lineage id or by the id of an input column. Nil if it names none.
 ---@param c tideway.ImportedComponent
 ---@param element tideway.Element
@@ -101,12 +114,13 @@ function sets.list(keys, directed)
   return #phrases == 1 and code.string(phrases[1]) or code.strings(phrases)
 end
 
----Code for the keys and options of a sort or merge.
----@param c tideway.ImportedComponent
+---Code for the keys and options of a sort, merge or distinct.
 ---@param keys tideway.ImportedKey[]
+---@param directed? boolean
 ---@return string
-function sets.order(c, keys)
-  return sets.list(keys, true) .. ", " .. code.table { sets.case_option(keys), c:name_option() }
+function sets.arguments(keys, directed)
+  local option = sets.case_option(keys)
+  return sets.list(keys, directed) .. (option and ", " .. code.table { option } or "")
 end
 
 ---The columns of an output, under the names that they will have.
@@ -130,8 +144,8 @@ function sets.give(c, output, stream, source_of)
   for i, column in ipairs(result.columns) do
     phrases[i] = sets.renaming(column.name, source_of(assert(column.element), column.name))
   end
-  result.code = stream
-  c:give(output, phrases[1] and result:after(":select(%s)", code.strings(phrases)) or result)
+  result.code = stream .. (stream:find "^[%w_]+$" and "" or (":named(%s)"):format(code.string(c.name)))
+  c:give(output, phrases[1] and result:after("\n  :select(%s)", code.strings(phrases)) or result)
 end
 
 return sets

@@ -35,9 +35,9 @@ local function convert_output(c, input, output)
     end
   end
   local case_option = sets.case_option(compared)
-  local options = { keys[1] and "by = " .. sets.list(keys), case_option, c:name_option(), unpack(measures) }
+  local options = { keys[1] and "by = " .. sets.list(keys), case_option, unpack(measures) }
   local rows = measures[1] and input:after(":aggregate(%s)", code.table(options))
-    or input:after(":distinct(%s, %s)", sets.list(keys), code.table { case_option, c:name_option() })
+    or input:after(":distinct(%s)", sets.arguments(keys))
   if conversions[1] then rows = rows:after(":derive(%s)", code.strings(conversions)) end
   sets.give(c, output, rows.code, function(column) return name_of[column] end)
 end

@@ -26,6 +26,6 @@ return function(c)
   for _, key in ipairs(keys) do
     key.name = name_of[key.column] or Script.give_up("its key %s is not in its output", key.name)
   end
-  result.code = ("%s:merge(%s, %s)"):format(streams[1], streams[2], sets.order(c, keys))
+  result.code = ("%s:merge(%s, %s)"):format(streams[1], streams[2], sets.arguments(keys, true))
   c:give(c.outputs[1], result)
 end

@@ -36,13 +36,12 @@ return function(c)
     "kind = " .. code.string(kind),
     code.entry("nulls_match", (c.element:property "TreatNullsAsEqual" or ""):lower() ~= "false"),
     sets.case_option(keys),
-    c:name_option(),
   }
   local rows = left:after(":join(%s, %s)", right.code, code.table(options))
   if kind == "full" then
-    rows = rows:after(":sort(%s, %s)", sets.list(keys, true), code.table { sets.case_option(keys) })
+    rows = rows:after(":sort(%s)", sets.arguments(keys, true))
   elseif kind == "inner" then
-    rows = c:keep(rows, c.name .. " pairs")
+    rows = c:keep(rows:after(":named(%s)", code.string(c.name)), c.name .. " pairs")
     c.script:line("%s.unmatched:discard()", rows.code)
   end
   sets.give(c, c.outputs[1], rows.code, function(_, name) return name end)

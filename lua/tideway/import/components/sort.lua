@@ -1,6 +1,5 @@
 -- Sort. Of rows with equal keys, EliminateDuplicates keeps the first.
 local Script = require "tideway.import.script"
-local code = require "tideway.import.code"
 local sets = require "tideway.import.sets"
 
 ---@param c tideway.ImportedComponent
@@ -13,10 +12,7 @@ return function(c)
     end
   end
   if not keys[1] then Script.give_up "it has no sort key" end
-  if (c.element:property "EliminateDuplicates" or ""):lower() == "true" then
-    local option = sets.case_option(keys)
-    rows = rows:after(":distinct(%s%s)", sets.list(keys), option and ", " .. code.table { option } or "")
-  end
-  rows = rows:after(":sort(%s)", sets.order(c, keys))
+  if sets.is_set(c.element, "EliminateDuplicates") then rows = rows:after(":distinct(%s)", sets.arguments(keys)) end
+  rows = rows:after(":sort(%s)", sets.arguments(keys, true))
   sets.give(c, c.outputs[1], rows.code, function(column) return sets.source(c, column, "SortColumnId").name end)
 end
