@@ -18,7 +18,7 @@ local ssis = {}
 ---The tasks that are under way, outermost first.
 ---@type { name: string, handlers: tideway.SsisHandlers }[]
 local open = {}
----The failure whose handlers were called last, and whether one of them stopped it.
+---The failure whose handlers were called last, and the depth of the task that stopped it, if any.
 local handled = {}
 
 local function try(action, ...)
@@ -38,7 +38,7 @@ function ssis.pass(name, action)
 end
 
 ---Calls the handlers of the innermost task, and then of those around it.
----@return boolean stopped
+---@return integer? depth of the task that lets the event go no further
 local function raise(event, details)
   local tasks = open
   for depth = #tasks, 1, -1 do
@@ -52,15 +52,14 @@ local function raise(event, details)
       open = tasks
       if not ok then error(problem, 0) end
     end
-    if event == "OnError" and task.handlers.propagate == false then return true end
+    if event == "OnError" and task.handlers.propagate == false then return depth end
   end
-  return false
 end
 
 local function report(problem)
   if handled.problem == problem then return end
   local description = require("tideway.secrets").hide(tostring(problem))
-  handled = { problem = problem, is_stopped = raise("OnError", { ErrorCode = -1, ErrorDescription = description }) }
+  handled = { problem = problem, stopped_at = raise("OnError", { ErrorCode = -1, ErrorDescription = description }) }
   raise("OnTaskFailed", {})
 end
 
@@ -94,7 +93,7 @@ end
 ---The tasks of one container, and how each ended.
 ---@class tideway.SsisSteps
 ---@field package outcomes table<string, boolean>
----@field package problems any[]
+---@field package failures any[]
 ---@field package most_errors integer
 local Steps = {}
 Steps.__index = Steps
@@ -102,7 +101,7 @@ Steps.__index = Steps
 ---@param given? { most_errors: integer } how many failures fail the container: 1 by default, and 0 for no limit
 ---@return tideway.SsisSteps
 function ssis.steps(given)
-  return setmetatable({ outcomes = {}, problems = {}, most_errors = given and given.most_errors or 1 }, Steps)
+  return setmetatable({ outcomes = {}, failures = {}, most_errors = given and given.most_errors or 1 }, Steps)
 end
 
 ---Like ssis.task, but a failure waits for `finish`.
@@ -114,9 +113,8 @@ function Steps:run(name, action, handlers)
   self.outcomes[name] = ok
   if ok then return end
   if is_interruption(problem) then error(problem, 0) end
-  if not (handled.problem == problem and handled.is_stopped) then
-    table.insert(self.problems, problem)
-  end
+  local failure = handled.problem == problem and handled or { problem = problem }
+  if (failure.stopped_at or 0) <= #open then table.insert(self.failures, failure) end
 end
 
 ---A disabled task counts as having succeeded.
@@ -134,9 +132,9 @@ function Steps:ran(name) return self.outcomes[name] ~= nil end
 
 ---Raises the first failure, if there were enough to fail the container.
 function Steps:finish()
-  if self.most_errors == 0 or #self.problems < self.most_errors then return end
-  handled = { problem = self.problems[1] }
-  error(self.problems[1], 0)
+  if self.most_errors == 0 or #self.failures < self.most_errors then return end
+  handled = self.failures[1]
+  error(handled.problem, 0)
 end
 
 ---Calls `action`, whose failure is shown and then taken for success.
