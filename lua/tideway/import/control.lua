@@ -1,7 +1,7 @@
 -- The control flow: containers, the tasks in them, and their event handlers.
 local Script = require "tideway.import.script"
 local code = require "tideway.import.code"
-local locales = require "tideway.import.locales"
+local lcid = require "tideway.import.lcid"
 local loops = require "tideway.import.loops"
 local precedence = require "tideway.import.precedence"
 local variables = require "tideway.import.variables"
@@ -84,7 +84,9 @@ local function databases_of(script, element)
     local reference = part.tag == "SqlTaskData" and part.attr.Connection or part.attr.connectionManagerID
     local connection = reference and connections.find(script, reference)
     local call = connection and connection.kind == "database" and connection:code()
-    if call and not found[call] then found[#found + 1], found[call] = call, true end
+    if call and not found[call] then
+      found[#found + 1], found[call] = call, true
+    end
     if part.attr.TransactionOption == NOT_SUPPORTED then
       Script.give_up("%s is to stay outside its transaction", part.attr.ObjectName)
     end
@@ -137,7 +139,7 @@ local function write_work(script, task)
 end
 
 local function locale_of(element)
-  return element and (locales.of(element.attr.LocaleID) or locale_of(element.parent)) or "en-US"
+  return element and (lcid.name(element.attr.LocaleID) or locale_of(element.parent)) or "en-US"
 end
 
 ---What a task does, inside the blocks that its transaction, locale and forced result need.

@@ -5,7 +5,7 @@ local ffi = require "ffi"
 
 local lcid = {}
 
-local NEUTRAL = { [0] = true, [127] = true, [1024] = true, [2048] = true } -- invariant, or the machine's own
+local NEUTRAL = { [-1] = true, [0] = true, [127] = true, [1024] = true, [2048] = true } -- inherited or invariant
 
 ---@param id? string such as "1031"
 ---@return string? name such as "de-DE"

@@ -1,7 +1,7 @@
 -- A whole package: its heading, parameters and variables, and then its control flow.
 local code = require "tideway.import.code"
 local control = require "tideway.import.control"
-local locales = require "tideway.import.locales"
+local lcid = require "tideway.import.lcid"
 local variables = require "tideway.import.variables"
 
 local package = {}
@@ -30,16 +30,17 @@ local function annotations_of(script)
 end
 
 local function set_locale(script)
-  local id = script.root.attr.LocaleID
-  local name = locales.of(id)
-  if not name and tonumber(id or "") and not locales.is_default(id) then
-    script:note(("The package's locale, number %s, is not known. Set the right one below."):format(id))
-  end
-  script:line("tw.settings { locale = %s }", code.string(name or "en-US"))
+  script:attempt(
+    script.root,
+    script.name,
+    function()
+      script:line("tw.settings { locale = %s }", code.string(lcid.name(script.root.attr.LocaleID) or "en-US"))
+    end
+  )
 end
 
 local function set_system_variables(script)
-  local attr, used = script.root.attr, control.system_names(script.root)
+  local attr, used = script.root.attr, script.system_names
   local function text(value) return code.string(value or "") end
   local known = {
     CreatorComputerName = text(attr.CreatorComputerName),
@@ -97,11 +98,13 @@ end
 ---@param script tideway.ImportedScript
 function package.convert(script)
   local root, parameters = script.root, {}
-  script.annotations = annotations_of(script)
+  script.annotations, script.system_names = annotations_of(script), control.system_names(root)
   for _, parameter in ipairs(root:all "PackageParameters/PackageParameter") do
-    script:attempt(parameter, parameter.attr.ObjectName, function()
-      parameters[#parameters + 1] = variables.parameter(parameter)
-    end)
+    script:attempt(
+      parameter,
+      parameter.attr.ObjectName,
+      function() parameters[#parameters + 1] = variables.parameter(parameter) end
+    )
   end
   set_locale(script)
   note_configurations(script)

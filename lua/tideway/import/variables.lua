@@ -60,7 +60,7 @@ local function resolve(script, name)
   if name:find "^{.*}$" then
     local id = name:upper()
     return index.by_id[id]
-      or (script.project.parameter_ids or {})[id]
+      or script.project.parameter_ids[id]
       or Script.give_up("the variable or parameter %s is not in the package or its project", name)
   end
   for _, element in ipairs(index.named["User::" .. name] and {} or index.all) do
@@ -75,7 +75,9 @@ local function computed_in(script, text)
   for _, name in ipairs(require("tideway.ssis.variables").mentioned(text)) do
     name = resolve(script, name)
     for _, variable in ipairs(not found[name] and index_of(script).named[name] or {}) do
-      if is_computed(variable) and not found[name] then found[#found + 1], found[name] = name, true end
+      if is_computed(variable) and not found[name] then
+        found[#found + 1], found[name] = name, true
+      end
     end
   end
   return found

@@ -3,7 +3,12 @@ local support = require "spec.support"
 local node, link, variable = dtsx.node, dtsx.constraint, dtsx.variable
 
 local function assign(name, expression, body)
-  return dtsx.executable(name, "Microsoft.ExpressionTask", node("ExpressionTask", { Expression = expression }), body)
+  return dtsx.executable(
+    name,
+    "Microsoft.ExpressionTask",
+    node("ExpressionTask", { Expression = expression }),
+    body
+  )
 end
 ---A task that adds its name, or the value of an expression, to the trace.
 local function mark(name, expression, body)
@@ -14,16 +19,18 @@ local function container(name, kind, body) return dtsx.executable(name, "STOCK:"
 local function handler(event, body) return node("EventHandler", { EventName = event }, body) end
 local function each(kind, data, body)
   local class = "Microsoft.ForEach" .. kind .. "Enumerator"
-  local mapping = node("ForEachVariableMapping", { VariableName = "User::Item", ValueIndex = kind == "Item" and 1 or 0 })
-  return container("Each", "FOREACHLOOP", { variable("Item", ""), mark("Note", "@Item"),
+  local mapping =
+    node("ForEachVariableMapping", { VariableName = "User::Item", ValueIndex = kind == "Item" and 1 or 0 })
+  return container("Each", "FOREACHLOOP", {
+    variable("Item", ""),
+    mark("Note", "@Item"),
     node("ForEachEnumerator", { CreationName = class, node("ObjectData", { data }) }, body),
-    node("ForEachVariableMappings", { mapping }) })
+    node("ForEachVariableMappings", { mapping }),
+  })
 end
 
 describe("an imported control flow", function()
-  local folder
-  before_each(function() folder = support.folder() end)
-  after_each(function() folder:remove() end)
+  local folder = support.folder(before_each, after_each)
 
   local function trace(body, status)
     table.insert(body, variable("Trace", ""))
@@ -31,69 +38,132 @@ describe("an imported control flow", function()
     local imported = dtsx.import(folder, dtsx.package(body))
     assert.equal(0, imported.status, imported.stdout .. imported.stderr)
     local script = folder:read "out/Package.lua"
-    folder:write("out/Package.lua", 'require("tideway").on("finish", function() print(require("tideway").vars.Trace) end)\n' .. script)
+    folder:write(
+      "out/Package.lua",
+      'require("tideway").on("finish", function() print(require("tideway").vars.Trace) end)\n' .. script
+    )
     local result = folder:shell "tideway run out/Package.lua --quiet"
     assert.equal(status or 0, result.status, result.stderr .. script)
     return result.stdout:match "^(.-) ?\n$", script
   end
 
   it("writes a success chain as plain code, past a disabled task", function()
-    local seen, script = trace { mark "C", mark("B", nil, { Disabled = "True" }), mark "A", link("A", "B"), link("B", "C") }
+    local seen, script =
+      trace { mark "C", mark("B", nil, { Disabled = "True" }), mark "A", link("A", "B"), link("B", "C") }
     assert.equal("A C", seen)
     assert.is_nil(script:find "ssis")
   end)
 
-  it("follows failure, completion, AND and OR, and still fails", function()
-    assert.equal("Failed Done Either", (trace({
-      failing "A", mark "Good", mark "Failed", mark "Done", mark "Either", mark "Both", mark "Never",
-      link("A", "Good"), link("A", "Failed", { Value = 1 }), link("A", "Done", { Value = 2 }),
-      link("Good", "Either"), link("Done", "Either"), link("Good", "Never", { Value = 2 }),
-      link("Good", "Both", { LogicalAnd = "True" }), link("Done", "Both", { LogicalAnd = "True" }),
-    }, 1)))
-  end)
+  it(
+    "follows failure, completion, AND and OR, and still fails",
+    function()
+      assert.equal("Failed Done Either", (trace({
+        failing "A",
+        mark "Good",
+        mark "Failed",
+        mark "Done",
+        mark "Either",
+        mark "Both",
+        mark "Never",
+        link("A", "Good"),
+        link("A", "Failed", { Value = 1 }),
+        link("A", "Done", { Value = 2 }),
+        link("Good", "Either"),
+        link("Done", "Either"),
+        link("Good", "Never", { Value = 2 }),
+        link("Good", "Both", { LogicalAnd = "True" }),
+        link("Done", "Both", { LogicalAnd = "True" }),
+      }, 1)))
+    end
+  )
 
-  it("evaluates a constraint's expression as its task ends", function()
-    assert.equal("A", (trace { mark "A", assign("B", "@N = 1"), mark "C",
-      link("A", "B", { EvalOp = 3, Expression = "@N == 0" }), link("A", "C", { EvalOp = 1, Expression = "@N == 1" }) }))
-  end)
+  it(
+    "evaluates a constraint's expression as its task ends",
+    function()
+      assert.equal("A", (trace {
+        mark "A",
+        assign("B", "@N = 1"),
+        mark "C",
+        link("A", "B", { EvalOp = 3, Expression = "@N == 0" }),
+        link("A", "C", { EvalOp = 1, Expression = "@N == 1" }),
+      }))
+    end
+  )
 
   it("loops, and works out defined variables at each read", function()
-    local function defined(name, text) return variable(name, "", { EvaluateAsExpression = "True", Expression = text }) end
+    local function defined(name, text)
+      return variable(name, "", { EvaluateAsExpression = "True", Expression = text })
+    end
     assert.equal("p1 p2", (trace {
-      dtsx.parameter("Prefix", "p"), defined("Label", "@[$Package::Prefix] + @Digit"), defined("Digit", "(DT_WSTR,9)@N"),
-      container("Loop", "FORLOOP", { InitExpression = "@N = 1", EvalExpression = "@N < 3",
-        AssignExpression = "@N = @N + 1", mark("Note", "@[User::Label]") }),
+      dtsx.parameter("Prefix", "p"),
+      defined("Label", "@[$Package::Prefix] + @Digit"),
+      defined("Digit", "(DT_WSTR,9)@N"),
+      container("Loop", "FORLOOP", {
+        InitExpression = "@N = 1",
+        EvalExpression = "@N < 3",
+        AssignExpression = "@N = @N + 1",
+        mark("Note", "@[User::Label]"),
+      }),
     }))
   end)
 
   it("enumerates files in any letter case, and in subfolders", function()
-    for _, name in ipairs { "a.csv", "B.CSV", "c.txt", "sub/a.csv" } do folder:write(name, "") end
-    assert.equal("B a a", (trace { each("File", node("ForEachFileEnumeratorProperties", {
-      node("FEFEProperty", { Folder = "C:\\Drop" }), node("FEFEProperty", { FileSpec = "*.csv" }),
-      node("FEFEProperty", { FileNameRetrievalType = 2 }), node("FEFEProperty", { Recurse = -1 }) })) }))
+    for _, name in ipairs { "a.csv", "B.CSV", "c.txt", "sub/a.csv" } do
+      folder:write(name, "")
+    end
+    assert.equal("B a a", (trace {
+      each(
+        "File",
+        node("ForEachFileEnumeratorProperties", {
+          node("FEFEProperty", { Folder = "C:\\Drop" }),
+          node("FEFEProperty", { FileSpec = "*.csv" }),
+          node("FEFEProperty", { FileNameRetrievalType = 2 }),
+          node("FEFEProperty", { Recurse = -1 }),
+        })
+      ),
+    }))
   end)
 
   it("enumerates items that repeat", function()
-    local item = node("FEIEItem", { node("FEIEItemValue", { Type = 3, Value = 1 }),
-      node("FEIEItemValue", { Type = 8, Value = 'x"]]' }) })
+    local item = node(
+      "FEIEItem",
+      { node("FEIEItemValue", { Type = 3, Value = 1 }), node("FEIEItemValue", { Type = 8, Value = 'x"]]' }) }
+    )
     assert.equal('x"]] x"]]', (trace { each("Item", node("FEIEItems", { item, item })) }))
   end)
 
-  it("lets an inner variable hide an outer one", function()
-    assert.equal("inner outer", (trace { variable("X", "outer"),
-      container("Box", "SEQUENCE", { variable("X", "inner"), mark("In", "@X") }), mark("Out", "@X") }))
-  end)
+  it(
+    "lets an inner variable hide an outer one",
+    function()
+      assert.equal("inner outer", (trace {
+        variable("X", "outer"),
+        container("Box", "SEQUENCE", { variable("X", "inner"), mark("In", "@X") }),
+        mark("Out", "@X"),
+      }))
+    end
+  )
 
-  it("raises an error through each container's handler once", function()
-    assert.equal("inner Bad", (trace({ handler("OnError", { mark("Outer", "@[System::SourceName]") }),
-      container("Box", "SEQUENCE", { handler("OnError", { mark "inner" }), failing "Bad" }) }, 1)))
-  end)
+  it(
+    "raises an error through each container's handler once",
+    function()
+      assert.equal("inner Bad", (trace({
+        handler("OnError", { mark("Outer", "@[System::SourceName]") }),
+        container("Box", "SEQUENCE", { handler("OnError", { mark "inner" }), failing "Bad" }),
+      }, 1)))
+    end
+  )
 
   it("goes on after an error that does not propagate", function()
-    local stop = node("Variable", { Namespace = "System", ObjectName = "Propagate",
-      node("VariableValue", { DataType = 11, "0" }) })
-    assert.equal("caught Next", (trace { handler("OnError", { mark "outer" }),
-      failing("Bad", { handler("OnError", { stop, mark "caught" }) }), mark "Next", link("Bad", "Next", { Value = 2 }) }))
+    local stop = node(
+      "Variable",
+      { Namespace = "System", ObjectName = "Propagate", node("VariableValue", { DataType = 11, "0" }) }
+    )
+    assert.equal("caught Next", (trace {
+      handler("OnError", { mark "outer" }),
+      failing("Bad", { handler("OnError", { stop, mark "caught" }) }),
+      mark "Next",
+      link("Bad", "Next", { Value = 2 }),
+    }))
   end)
 
   it("undoes a required transaction", function()
@@ -101,9 +171,21 @@ describe("an imported control flow", function()
       local data = node("SqlTaskData", { Connection = "Db", SqlStatementSource = text })
       return dtsx.executable(name, "Microsoft.ExecuteSQLTask", data)
     end
-    dtsx.run(folder, dtsx.package { dtsx.database "Db", variable("N", 0), sql("Make", "CREATE TABLE t AS SELECT 1 x"),
-      container("Box", "SEQUENCE", { TransactionOption = 2, sql("Add", "INSERT INTO t VALUES (2)"), failing "Bad" }),
-    }, 0, 1)
+    dtsx.run(
+      folder,
+      dtsx.package {
+        dtsx.database "Db",
+        variable("N", 0),
+        sql("Make", "CREATE TABLE t AS SELECT 1 x"),
+        container(
+          "Box",
+          "SEQUENCE",
+          { TransactionOption = 2, sql("Add", "INSERT INTO t VALUES (2)"), failing "Bad" }
+        ),
+      },
+      0,
+      1
+    )
     folder:write("n.lua", 'print(#require("tideway").connect("sqlite:db.sqlite"):query "SELECT x FROM t")')
     assert.equal("1\n", folder:shell("tideway run n.lua --quiet").stdout)
   end)
