@@ -102,6 +102,16 @@ local function convert(source, name, project, conflicts)
     end
   end
   require("tideway.import.package").convert(script)
+  local missing = {}
+  for parameter in script:text():gmatch '%$Project::([%w_]+)[]"]' do
+    if not missing[parameter] and not project:has("params", parameter) then
+      missing[parameter] = true
+      table.insert(
+        script.notes,
+        ("no Project.params has %s. Add it to tideway.project.lua"):format(parameter)
+      )
+    end
+  end
   return script
 end
 

@@ -60,7 +60,7 @@ function Connection:key() return code.string(self.script.project:add_connection(
 
 ---@return string # code that readers, writers and database calls take
 function Connection:code()
-  if self.kind ~= "database" then return self:computed_path() or "tw.connection " .. self:key() end
+  if self.kind ~= "database" then return self:computed_path() or ("tw.connection " .. self:key()) end
   for _, expression in ipairs(self.manager and self.manager:all "PropertyExpression" or {}) do
     if varies(self.script.root, expression.text) then
       Script.give_up("its connection %s changes its %s while the package runs", self.name, expression.attr.Name)
@@ -108,7 +108,7 @@ function connections.find(script, reference)
   local self = setmetatable({ script = script, manager = manager, kind = "database", original = "" }, Connection)
   if not manager then
     local id = reference:match "^{.-}"
-    self.name = name or id and (name_in_use(script.root, id) or "Connection " .. id:sub(2, 9)) or reference
+    self.name = name or id and (name_in_use(script.root, id) or ("Connection " .. id:sub(2, 9))) or reference
     return self
   end
   local class = (manager.attr.CreationName or ""):match "^[^:]*"

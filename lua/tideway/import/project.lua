@@ -73,7 +73,9 @@ function Project:insert(section, lines)
   self.source = self.source:sub(1, stop) .. lines .. self.source:sub(stop + 1)
 end
 
----@package
+---@param section "params"|"connections"
+---@param name string
+---@return boolean
 function Project:has(section, name)
   local params, connections = self.source:match "^(.*)\n  connections = {(.*)"
   local start = "\n" .. indented(code.entry(name, "") --[[@as string]]):sub(1, -3)
@@ -128,7 +130,8 @@ local function connection_entry(self, connection, key)
   local place = path.localize(connection:windows_path(), self.data)
   local setting = (place:find "^%a:" or place:find "^//" or place == "")
     and ("Change the path of %s in tideway.project.lua: it is %q."):format(key, place)
-  return code.entry(key, ("{ path = %s }"):format(code.string(place))), setting or nil
+  return code.entry(key, ("{ path = %s }"):format(code.string(place))), --[[@as string]]
+    setting or nil
 end
 
 ---@param connection tideway.ImportedConnection

@@ -54,7 +54,7 @@ local function add_archive(found, path)
   local zip = require "tideway.plugin" "excel" -- which links libzip
   local archive = zip.zip_open(path, READ_ONLY, nil)
   if archive == nil then fail(path, "it is not an .ispac archive, or is damaged") end
-  archive = ffi.gc(archive, zip.zip_discard)
+  archive = ffi.gc(archive --[[@as ffi.cdata*]], zip.zip_discard)
   for index = 0, tonumber(zip.zip_get_num_entries(archive, 0)) - 1 do
     local name = zip.zip_get_name(archive, index, 0)
     name = name ~= nil and ffi.string(name) or ""
