@@ -12,7 +12,7 @@ local statement = require "tideway.adapters.database.statement"
 local tabular = require "tideway.tabular"
 local types = require "tideway.types"
 
-local OPTIONS = { columns = "phrases", on_error = options.ON_ERROR }
+local OPTIONS = { columns = "phrases", on_error = options.ON_ERROR, snapshot = "boolean" }
 
 -- A source sees the database as it was before the run, which is not what this order of lines suggests.
 local function refuse_waiting_table(db, sql)
@@ -71,11 +71,11 @@ end
 ---@param db tideway.Database
 ---@param sql string
 ---@param params any
----@param given { columns: string[]?, on_error: string?, own_connection: boolean?, internal: boolean? }
+---@param given { columns: string[]?, on_error: string?, own_connection: boolean?, internal: boolean?, snapshot: boolean? }
 ---@return tideway.Stream
 local function node_of(db, sql, params, given)
   local query = statement.new("read_sql", sql, params)
-  refuse_waiting_table(db, sql)
+  if not given.snapshot then refuse_waiting_table(db, sql) end
   local columns = describe(db, query)
   local typing = typing_of(columns, given.columns)
   local node = { kind = "read_sql", schema = typing.schema, sides = { plan.errors_of(typing.raw) }, produces = true }
@@ -113,7 +113,7 @@ local tw = {}
 ---@param db tideway.Database
 ---@param sql string
 ---@param params? any a list, or one value
----@param given? { columns?: tideway.Phrases, on_error?: "reject"|"null" }
+---@param given? { columns?: tideway.Phrases, on_error?: "reject"|"null", snapshot?: boolean }
 ---@return tideway.Stream
 function tw.read_sql(db, sql, params, given)
   return node_of(connection.check("read_sql", db), sql, params, options.check("read_sql", OPTIONS, given))

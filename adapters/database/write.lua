@@ -6,6 +6,7 @@ local errors = require "tideway.errors"
 local loader = require "tideway.adapters.database.loader"
 local names = require "tideway.names"
 local options = require "tideway.options"
+local phrases = require "tideway.phrases"
 local plan = require "tideway.plan"
 
 ---@class tideway.Stream
@@ -15,6 +16,7 @@ local STEP = "write_table"
 local OPTIONS = {
   mode = { "append", "replace", "upsert", "update", "delete" },
   key = "phrases",
+  columns = "phrases",
   create = "boolean",
   add_columns = "boolean",
 }
@@ -23,16 +25,30 @@ local BY_KEY = { upsert = true, update = true, delete = true }
 ---@class tideway.TableOptions
 ---@field mode? "append"|"replace"|"upsert"|"update"|"delete"
 ---@field key? tideway.Phrases the primary key by default
+---@field columns? tideway.Phrases "Column" or "TableColumn = Column"; all of the stream's by default
 ---@field create? boolean make the table if it is missing
 ---@field add_columns? boolean add the columns that the table lacks
 
 ---The places of the columns that the phrases name, in their order.
-local function places_of(step, schema, phrases)
+local function places_of(step, schema, named)
   local places = {}
-  for _, phrase in ipairs(phrases) do
+  for _, phrase in ipairs(named) do
     places[#places + 1] = names.find(schema, phrase:match "^%[(.*)%]$" or phrase, step)
   end
   return places
+end
+
+---The columns to load under their names in the table, each with its place in the stream, and the stream's behind them.
+local function mapping_of(schema, mapped)
+  if not mapped then return schema, schema end
+  local loaded, reads = {}, {}
+  for i, phrase in ipairs(mapped) do
+    local name, source = phrases.assignment(phrase)
+    local place = names.find(schema, (phrases.name(source)), STEP)
+    reads[i] = schema[place]
+    names.append(loaded, { name = name or reads[i].name, type = reads[i].type, stream_place = place }, STEP)
+  end
+  return loaded[1] and loaded or errors.raise("%s: columns is empty", STEP), reads
 end
 
 local function creation(db, name, schema, key)
@@ -102,6 +118,7 @@ end
 
 local function pair(job, described, place)
   local column = job.schema[place]
+  place = column.stream_place or place
   local found = described.columns[names.search(described.columns, column.name)]
   if not found and job.add_columns then return { place = place, name = column.name, type = column.type } end
   if not found then
@@ -152,8 +169,9 @@ end
 function Stream:write_table(db, name, given)
   connection.check(STEP, db)
   local job = options.check(STEP, OPTIONS, given)
-  job.db, job.name, job.schema = db, options.value(STEP .. ": the table's name", "string", name), self.schema
-  job.mode, job.key = job.mode or "append", job.key and job.key[1] and places_of(STEP, self.schema, job.key)
+  local schema, reads = mapping_of(self.schema, job.columns)
+  job.db, job.name, job.schema = db, options.value(STEP .. ": the table's name", "string", name), schema
+  job.mode, job.key = job.mode or "append", job.key and job.key[1] and places_of(STEP, schema, job.key)
   if not job.create or db:describe(name) then
     local columns = columns_of(job, describe(job))
     Builder.briefly(function(builder) loader.typing(STEP, self.schema, columns, builder) end)
@@ -165,6 +183,7 @@ function Stream:write_table(db, name, given)
   local node = loader.node(self, db, {
     kind = STEP,
     name = name,
+    reads = reads,
     prepare = function(load)
       if not db.dialect.ddl_commits then fit_table(job) end
       local described = describe(job)
@@ -198,8 +217,8 @@ end
 function Stream:write_sql(db, sql, columns)
   connection.check("write_sql", db)
   options.value("write_sql: the SQL", "string", sql)
-  local phrases = columns and options.value("write_sql: the columns", "phrases", columns)
-  local places, loaded, reads = phrases and places_of("write_sql", self.schema, phrases), {}, {}
+  local named = columns and options.value("write_sql: the columns", "phrases", columns)
+  local places, loaded, reads = named and places_of("write_sql", self.schema, named), {}, {}
   for i = 1, #(places or self.schema) do
     local place = places and places[i] or i
     reads[i] = self.schema[place]

@@ -102,6 +102,7 @@ local function column_of(row)
     sql_type = spelling,
     not_null = row[11] == "0",
     has_default = is_identity or row[13] ~= nil,
+    default_sql = row[13],
     generated = false,
   }
 end

@@ -68,6 +68,7 @@ local COLUMNS = [[
     SELECT number, typbasetype, typtypmod, not_null OR typnotnull, has_default OR typdefault IS NOT NULL
     FROM base JOIN pg_type t ON t.oid = type WHERE typtype = 'd')
   SELECT attname AS name, type, modifier, not_null, has_default, attgenerated <> '' AS generated,
+    (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) AS default_sql,
     format_type(type, modifier) ||
       CASE WHEN attcollation <> typcollation THEN ' COLLATE ' || attcollation::regcollation ELSE '' END AS sql_type
   FROM base JOIN pg_type t ON t.oid = type JOIN pg_attribute ON attrelid = ?::oid AND attnum = number
@@ -116,6 +117,7 @@ local function columns_of(db, oid)
       sql_type = row.sql_type,
       not_null = row.not_null,
       has_default = row.has_default,
+      default_sql = row.default_sql,
       generated = row.generated,
     }
   end

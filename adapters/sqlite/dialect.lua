@@ -147,6 +147,7 @@ function dialect.describe(db, name)
       sql_type = row.type .. (collation and " COLLATE " .. collation or ""),
       not_null = row.notnull == 1,
       has_default = row.dflt_value ~= nil,
+      default_sql = row.dflt_value,
       generated = row.hidden > 1,
       in_key = row.pk > 0,
     }

@@ -1,5 +1,10 @@
 -- What imported packages need as they run. Each function is loaded on first use, from the file named here.
 local FILES = {
+  cache = "cache",
+  fill_cache = "cache",
+  read_table = "tables",
+  sql = "tables",
+  write_table = "tables",
   apart = "variables",
   define = "variables",
   eval = "variables",
