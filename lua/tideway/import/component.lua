@@ -173,8 +173,7 @@ function Component:connection()
   local attr = (self.element:first "connections/connection" or Script.give_up "it has no connection").attr
   return require("tideway.import.connections").find(
     self.script,
-    attr.connectionManagerID,
-    attr.connectionManagerRefId
+    attr.connectionManagerID or attr.connectionManagerRefId
   )
 end
 

@@ -3,10 +3,10 @@ local code = require "tideway.import.code"
 
 ---@param c tideway.ImportedComponent
 return function(c)
-  local seed = c:number_code "SamplingSeed"
+  local seed = c:number_code "SamplingSeed" or "0"
   local given = code.table {
     code.entry(c.title == "Row Sampling" and "rows" or "percent", c:number_code "SamplingValue"),
-    code.entry("seed", (not seed or seed == "0") and "os.time()" or seed:gsub("^-", "")), -- 0 means the clock
+    code.entry("seed", seed == "0" and "os.time()" or seed:gsub("^-", "")), -- 0 means the clock
   }
   local sample = c:keep(c:input():after(":sample(%s):named(%s)", given, code.string(c.name)))
   for i, output in ipairs(c.outputs) do
