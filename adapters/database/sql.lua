@@ -11,12 +11,7 @@ function sql.update_from(target, source, assignments, condition)
   for i, assignment in ipairs(assignments) do
     list[i] = assignment[1] .. " = " .. assignment[2]
   end
-  return ("UPDATE OR ABORT %s AS t SET %s FROM %s AS s WHERE %s"):format(
-    target,
-    table.concat(list, ", "),
-    source,
-    condition
-  )
+  return ("UPDATE %s AS t SET %s FROM %s AS s WHERE %s"):format(target, table.concat(list, ", "), source, condition)
 end
 
 return sql

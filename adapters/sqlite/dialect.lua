@@ -38,6 +38,11 @@ local function is_missing(path)
   return code == NO_SUCH_FILE
 end
 
+---Whether connecting would make a new file.
+---@param url string
+---@return boolean
+function dialect.is_new(url) return not path_of(url):find "^:memory:$" and is_missing(path_of(url)) end
+
 ---What two URLs of one file have in common.
 ---@param url string
 ---@return string
@@ -173,7 +178,12 @@ function dialect.temporary(name, definitions)
     "DROP TABLE IF EXISTS " .. quoted
 end
 
-dialect.update_from = require("tideway.adapters.database.sql").update_from
+---OR ABORT overrules a table that would ignore or replace a row on a conflict.
+---@param ... any
+---@return string
+function dialect.update_from(...)
+  return (require("tideway.adapters.database.sql").update_from(...):gsub("^UPDATE", "UPDATE OR ABORT"))
+end
 
 ---@param a string
 ---@param b string
