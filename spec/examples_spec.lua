@@ -79,6 +79,17 @@ Order,Date_Key,Customer,Country,Product,Qty,Total
   end)
 end
 
+describe("the warehouse on postgres", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("writes the same files, on a second run too", function()
+    copy_example(folder, "warehouse")
+    local run = ("DEMO_URL=%s tideway run pipeline.lua"):format(support.quote(databases.postgres.fresh()))
+    local result = folder:shell(("%s && %s && diff -r expected out"):format(run, run))
+    assert.equal(0, result.status, result.stderr .. result.stdout)
+  end)
+end)
+
 local function table_as_csv(markdown)
   local lines = {}
   for line in markdown:gmatch "|([^\n]*)\n" do

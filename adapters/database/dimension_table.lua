@@ -6,6 +6,7 @@ local keys = require "tideway.keys"
 local loader = require "tideway.adapters.database.loader"
 local names = require "tideway.names"
 local phrases = require "tideway.phrases"
+local session = require "tideway.session"
 local types = require "tideway.types"
 
 ---@class tideway.ImageColumn
@@ -297,6 +298,7 @@ function Dimension:settle_strangers()
     has_text = has_text or column.type.kind == C.TW_STRING
   end
   if not has_text or self.counts.strangers == 0 then return end
+  if session.rehearsal then return session.skipped(self.kind, { database = self.db }) end -- it needs a table
   self:with_staging(key, { "tw_number" }, function(name, loaded)
     local number, list = self.db.dialect.quote "tw_number", self:each(key, "s.@")
     self:call("stage_strangers", loaded)

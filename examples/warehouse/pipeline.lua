@@ -1,7 +1,7 @@
 -- Loads a small warehouse from a workbook: two dimensions, then the facts. Running it again changes nothing.
 local tw = require "tideway"
 
--- For MySQL: DEMO_URL=mysql://user:password@host/database
+-- For a server: DEMO_URL=mysql://user:password@host/database, or postgres://...
 local db = tw.connect(os.getenv "DEMO_URL" or "sqlite:out/warehouse.db")
 
 tw.calendar("2024-01-01", "2024-12-31")
@@ -42,7 +42,7 @@ tw.read_excel(
 )
   :named("Orders")
   :derive("Total = (DT_NUMERIC,12,2)(Qty * Price)")
-  :lookup(tw.read_sql(db, "SELECT Date_Key, Date FROM dim_date"), { on = "Date", add = "Date_Key" })
+  :lookup(tw.read_sql(db, "SELECT * FROM dim_date"), { on = "Date", add = "Date_Key" })
   :named("Find date")
   :lookup_dimension(db, "dim_customer", {
     on = "Customer",
@@ -58,13 +58,11 @@ tw.read_excel(
 tw.rejects({ limit = 100 }):select({ "Step", "Line", "Column", "Value" }):write_csv "out/rejected_orders.csv"
 tw.run()
 
-local revenue = [[
-  SELECT d.Month_Name AS Month, c.Name, c.Country, SUM(f.Total) AS Revenue
-  FROM fact_sales f
-  JOIN dim_date d ON d.Date_Key = f.Date_Key
-  JOIN dim_customer c ON c.CustomerKey = f.CustomerKey
-  GROUP BY d.Month, d.Month_Name, c.Name, c.Country
-  ORDER BY d.Month, c.Name
-]]
-tw.read_sql(db, revenue, {}, { columns = "Revenue decimal(14,2)" }):write_csv "out/revenue.csv"
+tw.read_sql(db, "SELECT * FROM fact_sales")
+  :lookup(tw.read_sql(db, "SELECT * FROM dim_date"), { on = "Date_Key", add = { "Month", "Month_Name" } })
+  :lookup(tw.read_sql(db, "SELECT * FROM dim_customer"), { on = "CustomerKey", add = { "Name", "Country" } })
+  :aggregate({ by = { "Month", "Month_Name", "Name", "Country" }, "Revenue = SUM(Total)" })
+  :sort({ "Month", "Name" })
+  :select({ "Month = Month_Name", "Name", "Country", "Revenue" })
+  :write_csv "out/revenue.csv"
 tw.run()

@@ -4,7 +4,7 @@ local failure = require "tideway.failure"
 
 local report = {}
 
----For every step, read = written + rejected + filtered, unless it makes or merges rows.
+---For every step that finished, read = written + rejected + filtered, unless it makes or merges rows.
 ---@class tideway.StepReport
 ---@field name string
 ---@field kind string
@@ -67,7 +67,7 @@ local function add_costs(entry, vertex, counted)
   end
 end
 
-local function entry_of(vertex, origins)
+local function entry_of(vertex, ok, origins)
   local node, step = vertex.node, vertex.step
   local entry = { name = vertex.name, kind = node.kind, where = node.where, written = 0, rejected = 0 }
   entry.read, entry.nulled = tonumber(step.rows_read), tonumber(step.tallies[C.TW_TALLY_NULLED])
@@ -79,7 +79,8 @@ local function entry_of(vertex, origins)
   if not node.inputs[1] then entry.read = entry.written + entry.rejected end
   if not node.schema then entry.written = entry.read - entry.rejected end
   if node.report then node.report(step, entry) end
-  entry.filtered = entry.filtered or math.max(0, entry.read - entry.written - entry.rejected)
+  local was_cut_off = not (ok or vertex.completed) -- then the rows that it never passed on were not left out on purpose
+  entry.filtered = entry.filtered or was_cut_off and 0 or math.max(0, entry.read - entry.written - entry.rejected)
   entry.seconds, entry.memory = 0, 0
   add_costs(entry, vertex, {})
   if step.samples ~= nil then entry.samples = samples_of(step, entry.rejected, origins) end
@@ -99,7 +100,7 @@ function report.of(vertices, ok, seconds, origins)
       vertex.rows[i] = vertex.step and tonumber(vertex.step.outputs[i - 1].rows) or 0
     end
     if vertex.step and not vertex.node.internal then
-      steps[#steps + 1] = entry_of(vertex, origins)
+      steps[#steps + 1] = entry_of(vertex, ok, origins)
       steps[vertex.name] = steps[#steps]
     end
   end

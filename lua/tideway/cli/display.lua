@@ -18,6 +18,9 @@ local COUNTS = {
   { title = "Rejected", field = "rejected" },
 }
 
+local DIMENSION_COUNTS = { "new", "changed", "versioned", "inferred", "unchanged" }
+local TABLE_COUNTS = { "inserted", "updated", "deleted", "inferred" }
+
 local with_commas = require("tideway.readable").count
 
 ---@param text string
@@ -55,6 +58,17 @@ local function align(rows)
   return table.concat(lines)
 end
 
+---What a step did to its table, such as "2 inserted, 1 updated".
+---@param step table
+---@return string?
+local function table_changes(step)
+  local is_dimension, parts = step.versioned ~= nil, {}
+  for _, name in ipairs(is_dimension and DIMENSION_COUNTS or TABLE_COUNTS) do
+    if is_dimension or (step[name] or 0) > 0 then parts[#parts + 1] = with_commas(step[name]) .. " " .. name end
+  end
+  return parts[1] and table.concat(parts, ", ") or step.inserted and "no rows changed"
+end
+
 ---@param report { steps: table[], seconds: number }
 ---@return string
 function display.closing_table(report)
@@ -71,6 +85,8 @@ function display.closing_table(report)
   end
   local notes = {}
   for _, step in ipairs(report.steps) do
+    local changes = table_changes(step)
+    if changes then notes[#notes + 1] = ("%s: %s\n"):format(step.name, changes) end
     for _, note in ipairs(step.notes or {}) do
       notes[#notes + 1] = ("%s: %s\n"):format(step.name, note)
     end
@@ -79,6 +95,21 @@ function display.closing_table(report)
     end
   end
   return align(rows) .. table.concat(notes) .. ("Done in %.2f s\n"):format(report.seconds)
+end
+
+local TASK_ENDINGS = {
+  done = "done in %.2f s",
+  failed = "failed after %.2f s",
+  retrying = "failed after %.2f s, and is tried again",
+  skipped = "skipped, as an earlier run did it",
+}
+
+---Says how a task ended. Only a retry gives the reason, since any other failure goes on to the script.
+---@param task { name: string, status: string, seconds: number, message: string? }
+function display.task_finished(task)
+  local line = ("Task %s: %s"):format(task.name, TASK_ENDINGS[task.status]:format(task.seconds))
+  if task.status == "retrying" then line = line .. ": " .. task.message end
+  io.stderr:write(require("tideway.secrets").hide(line), "\n")
 end
 
 ---The callbacks for `tideway.run.watch`. A failed run wrote nothing, so it gets its message and no table.

@@ -44,7 +44,9 @@ function run.execute(options)
     if options.log == "json" then
       require("tideway.cli.log").attach()
     elseif not options.quiet then
-      require("tideway.run").watch(require("tideway.cli.display").watcher())
+      local display = require "tideway.cli.display"
+      require("tideway.run").watch(display.watcher())
+      require("tideway.events").on("task_finished", display.task_finished)
     end
   end)
 end

@@ -42,6 +42,9 @@ end
 ---@param table_name? string only this table
 ---@param column_pattern? string only the columns that match
 function tables.show(url, table_name, column_pattern)
+  if url:lower():find "^sqlite:." and require("tideway.adapters.sqlite.dialect").is_new(url) then
+    errors.raise("inspect: %s: no such file", url)
+  end
   local db, matches = require("tideway").connect(url), matcher(column_pattern)
   local rows, all = { { "Table", "Column", "Type", "In the database", "Rules" } }, db.dialect.tables(db)
   for _, name in ipairs(table_name and { table_name } or all) do

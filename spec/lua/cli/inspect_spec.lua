@@ -88,3 +88,14 @@ describe("tideway inspect", function()
     assert.equal("id,a.b,x=y\n1,007,2.5\n", folder:csv(('tw.read_json("in.jsonl", {\n%s})'):format(shown)))
   end)
 end)
+
+describe("tideway inspect of a SQLite file that is missing", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("says so, and does not make it", function()
+    local result = folder:shell "tideway inspect sqlite:typo.db"
+    assert.equal(1, result.status)
+    support.contains(result.stderr, "sqlite:typo.db: no such file")
+    assert.is_nil(folder:read "typo.db")
+  end)
+end)

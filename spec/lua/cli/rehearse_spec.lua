@@ -70,6 +70,24 @@ describe("check and preview", function()
       )
     end)
 
+    require("spec.support.databases").each(function(kind)
+      it(command .. " goes past a dimension's unknown text keys, and changes no table", function()
+        local connect = ("local db = tw.connect %q\n"):format(kind.fresh())
+        folder:succeeds(connect .. [[db:execute "CREATE TABLE d (id INT PRIMARY KEY, name VARCHAR(9))"
+          db:execute "INSERT INTO d VALUES (7, 'ann')"]])
+        local source = connect
+          .. READ
+          .. [[
+          s:lookup_dimension(db, "d", { on = "name", add = "id" }):write_table(db, "facts", { create = true })
+          tw.rejects({ limit = 9 }):discard(); tw.run()
+          db:query "DELETE FROM d"
+        ]]
+        support.contains(rehearse(command, source .. 's:select "n"'), "no mistakes found")
+        support.contains(rehearse(command, source:gsub("db:query.*", 's:select "nmae"'), 1), "nmae")
+        assert.equal("1\tnil\n", folder:succeeds(connect .. 'print(#db:query "SELECT * FROM d", db:describe "facts")'))
+      end)
+    end)
+
     it(command .. " tells a mistake from what follows from a skipped write", function()
       local first = READ .. 's:write_csv "o.csv"; tw.run()\n'
       support.contains(rehearse(command, first .. 'tw.read_csv "o.csv"'), "job.lua:2: the write_csv", "unchecked")

@@ -14,9 +14,21 @@ describe("tideway run", function()
     assert.is_nil(result.stderr:find "[\r\27]")
   end)
 
-  it("says nothing with --quiet", function()
-    assert.same({ status = 0, stdout = "a\n2\n", stderr = "" }, folder:run(JOB, "--quiet"))
+  it("says how each task ended, and why one is tried again", function()
+    local job = [[local p, tries = tw.params { token = { secret = true, default = "hunter22" } }, 0
+      tw.task("fetch", function() tries = tries + 1; assert(tries > 1, "busy " .. p.token) end, { retries = 1 })
+      tw.task("load", function() error "broken" end)]]
+    local first = folder:run(job, "").stderr
+    assert.matches("Task fetch: failed after [%d.]+ s, and is tried again: [^\n]*busy %*%*%*", first)
+    assert.matches("Task fetch: done in [%d.]+ s\nTask load: failed after", first)
+    assert.matches("Task fetch: skipped", folder:run(job, "--resume").stderr)
+    assert.not_matches("Task", folder:run(job, "--quiet").stderr)
   end)
+
+  it(
+    "says nothing with --quiet",
+    function() assert.same({ status = 0, stdout = "a\n2\n", stderr = "" }, folder:run(JOB, "--quiet")) end
+  )
 
   -- The input keeps coming until the terminal has shown some progress.
   it("shows progress on a terminal", function()
@@ -60,22 +72,30 @@ describe("tideway run", function()
   it("reports a syntax error", function() folder:fails("\nlocal = 1", "job.lua:2") end)
 
   it("gives a Lua error the user's own traceback", function()
-    local message = folder:fails('local function load()\n  error "boom"\nend\nload()',
-      "job.lua:2: boom", "job.lua:2: in function load", "job.lua:4: in the script")
+    local message = folder:fails(
+      'local function load()\n  error "boom"\nend\nload()',
+      "job.lua:2: boom",
+      "job.lua:2: in function load",
+      "job.lua:4: in the script"
+    )
     assert.is_nil(message:find "tideway")
   end)
 
-  it("gives Tideway's own errors no traceback", function()
-    assert.is_nil(folder:fails('tw.read_csv "absent.csv"'):find "traceback")
-  end)
+  it(
+    "gives Tideway's own errors no traceback",
+    function() assert.is_nil(folder:fails('tw.read_csv "absent.csv"'):find "traceback") end
+  )
 
   it("finds modules and tw.here beside the script, and other paths in the working folder", function()
     folder:write("jobs/helper.lua", 'return "beside.csv"')
     folder:write("jobs/beside.csv", "a\n1\n")
-    folder:write("jobs/load.lua", [[
+    folder:write(
+      "jobs/load.lua",
+      [[
       local tw = require "tideway"
       tw.read_csv(tw.here(require "helper")):write_csv "out.csv"
-      tw.run()]])
+      tw.run()]]
+    )
     local result = folder:shell "tideway run jobs/load.lua"
     assert.equal(0, result.status, result.stderr)
     assert.equal("a\n1\n", folder:read "out.csv")
