@@ -42,6 +42,22 @@ function sql.table_name(c)
     or Script.give_up "it names no table"
 end
 
+---The local that holds the component's connection, declared where the data flow first needs it.
+---@param c tideway.ImportedComponent
+---@return string
+function sql.database(c)
+  local connection, script = c:connection(), c.script
+  c.flow.databases = c.flow.databases or {}
+  local known = c.flow.databases[connection.name]
+  if not known or script.lines[known.line] ~= known.text then -- an attempt that gave up takes its lines back
+    known = { name = script:new_local "db" }
+    script:line("local %s = %s", known.name, connection:code())
+    known.line, known.text = #script.lines, script.lines[#script.lines]
+    c.flow.databases[connection.name] = known
+  end
+  return known.name
+end
+
 ---Code for a statement, whose tables are found though the database may have no schema dbo.
 ---@param db string code
 ---@param text string code
@@ -57,7 +73,7 @@ end
 ---@param options string[] code for each
 ---@return string
 function sql.read(c, from, options)
-  local db = c:connection():code()
+  local db = sql.database(c)
   options[#options + 1] = c.flow.writes_table and "snapshot = true" or nil
   if from.table then return ("ssis.read_table(%s, %s, %s)"):format(db, from.table, code.table(options)) end
   local query = sql.statement(db, from.query)

@@ -28,6 +28,6 @@ return function(c)
   sql.write(
     c,
     input,
-    ("ssis.write_table(%s, %s, %s, %s)"):format(input.code, c:connection():code(), table_of(c, mode), options)
+    ("ssis.write_table(%s, %s, %s, %s)"):format(input.code, sql.database(c), table_of(c, mode), options)
   )
 end
