@@ -9,16 +9,11 @@ local FAILED, NEEDS_A_PERSON = 1, 3
 ---@param command table
 function import.declare(command)
   command:summary "Turn SSIS packages into scripts."
-  command:description "Writes a script for each package, and their project file. Exit status 3: some part needs a person."
+  command:description "Writes a script for each package, and a project file. Exit status 3: some part needs a person."
   command:epilog "Example: tideway import Nightly.ispac -o nightly --data drop"
   command:argument("packages", "A .dtsx file, an .ispac or a folder."):args "+"
-  command
-    :option("-o --output", "The folder for the scripts, which is made if need be.")
-    :argname("<dir>")
-    :count(1)
-  command
-    :option("--data", "Point each file connection at the file of its name in this folder.")
-    :argname "<folder>"
+  command:option("-o --output", "The folder for the scripts, which is made if need be."):argname("<dir>"):count(1)
+  command:option("--data", "Point each file connection at the file of its name in this folder."):argname "<folder>"
 end
 
 local function write(path, text)
@@ -64,8 +59,7 @@ end
 
 local function open_project(path, data)
   if data then
-    data = require("tideway.package.project").real_folder(data)
-      or wrong_call("--data: there is no folder %s", data)
+    data = require("tideway.package.project").real_folder(data) or wrong_call("--data: there is no folder %s", data)
   end
   local file = io.open(path, "rb")
   local existing = file and file:read "*a"
@@ -106,10 +100,7 @@ local function convert(source, name, project, conflicts)
   for parameter in script:text():gmatch '%$Project::([%w_]+)[]"]' do
     if not missing[parameter] and not project:has("params", parameter) then
       missing[parameter] = true
-      table.insert(
-        script.notes,
-        ("no Project.params has %s. Add it to tideway.project.lua"):format(parameter)
-      )
+      table.insert(script.notes, ("no Project.params has %s. Add it to tideway.project.lua"):format(parameter))
     end
   end
   return script
@@ -117,8 +108,7 @@ end
 
 local function import_all(options)
   local summary, folder = require "tideway.import.summary", options.output:gsub("([^/])$", "%1/")
-  local found, project =
-    find_sources(options.packages), open_project(folder .. "tideway.project.lua", options.data)
+  local found, project = find_sources(options.packages), open_project(folder .. "tideway.project.lua", options.data)
   local managers, conflicts, failed = read_shared(found, project)
   local totals = { whole = 0, partial = 0, failed = 0 }
   for _, source in ipairs(found.dtsx) do
