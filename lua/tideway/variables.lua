@@ -1,4 +1,6 @@
 -- The variables that expressions see: the script's own, in tw.vars, and the system's.
+local errors = require "tideway.errors"
+
 local variables = {}
 
 ---@class tideway.Variable

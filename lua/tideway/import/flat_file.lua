@@ -93,7 +93,7 @@ function flat_file.layout(c)
     fields = {},
     is_fixed = (attr.Format or "Delimited") ~= "Delimited",
     quote = unescaped(attr.TextQualifier),
-    encoding = code.string(({ ["1200"] = "utf-16", ["65001"] = "utf-8" })[code_page] or "cp" .. code_page),
+    encoding = code.string(({ ["1200"] = "utf-16", ["65001"] = "utf-8" })[code_page] or ("cp" .. code_page)),
     locale = require("tideway.import.lcid").name(c.element.attr.localeId or attr.LocaleID),
     has_header = is_true(attr.ColumnNamesInFirstDataRow),
     title_lines = tonumber(attr.HeaderRowsToSkip) or 0,
