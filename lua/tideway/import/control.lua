@@ -202,6 +202,9 @@ local function write_handlers(script, task)
     end
     entries[#entries + 1] = stops_errors(handler) and "propagate = false" or nil
   end
+  if script.system_names.SourceID and runner_of(task) == "ssis.task" then
+    entries[#entries + 1] = code.entry("id", code.string(task.attr.DTSID or ""))
+  end
   return entries[1] and ", " .. code.table(entries) or ""
 end
 
@@ -216,7 +219,7 @@ end
 
 function write_task(script, task, steps)
   local attr, disable = task.attr, variables.property(script, task, "Disable")
-  if not script.lines[#script.lines]:find "[)n]$" or script.lines[#script.lines]:find "end%)$" then script:line "" end
+  script:line ""
   if is_disabled(task) and not disable then
     script:comment(("%s is disabled."):format(attr.ObjectName))
     if steps then script:line("%s:skip %s", steps, code.string(attr.ObjectName)) end

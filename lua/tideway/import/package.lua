@@ -85,10 +85,10 @@ local function uses(script, name)
     if level then
       at = select(2, source:find("]" .. level .. "]", at, true))
     elseif source:find("^%-%-", at) then
-      at = source:find("\n", at, true)
+      at = assert(source:find("\n", at, true))
     elseif mark == '"' or mark == "'" then
       repeat
-        at = source:find("[\\" .. mark .. "]", at + (source:sub(at, at) == "\\" and 2 or 1))
+        at = assert(source:find("[\\" .. mark .. "]", at + (source:sub(at, at) == "\\" and 2 or 1)))
       until source:sub(at, at) == mark
     end
     at = at + 1

@@ -11,6 +11,9 @@ local errors = require "tideway.errors"
 ---@field name string the package's file name, less .dtsx
 ---@field root tideway.Element
 ---@field project table see import/project.lua
+---@field annotations? table<string, string> by the refId of their container
+---@field system_names? table<string, true> the system variables that the package mentions
+---@field package opened_at? integer the line that last opened a block
 ---@field converted table<string, integer> how many of each kind of task and component
 ---@field leftovers tideway.Leftover[]
 ---@field notes string[] differences that a person should know of, though the script runs
@@ -33,6 +36,7 @@ end
 ---@param format string
 ---@param ... any
 function Script:line(format, ...)
+  if format == "" and (self.lines[#self.lines] == "" or self.opened_at == #self.lines) then return end
   local indent = ("  "):rep(#self.scopes - 1)
   local text = select("#", ...) > 0 and format:format(...) or format
   self.lines[#self.lines + 1] = text == "" and "" or indent .. text:gsub("\n", "\n" .. indent)
@@ -48,7 +52,7 @@ end
 ---@param ... any
 function Script:open(format, ...)
   self:line(format, ...)
-  self.scopes[#self.scopes + 1] = {}
+  self.scopes[#self.scopes + 1], self.opened_at = {}, #self.lines
 end
 
 ---@param text? string code; "end" by default

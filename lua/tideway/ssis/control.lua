@@ -13,6 +13,7 @@ local ssis = {}
 ---@field OnTaskFailed? fun()
 ---@field OnPreExecute? fun()
 ---@field OnPostExecute? fun()
+---@field id? string for System::SourceID
 ---@field propagate? boolean false keeps an error from the containers around
 
 ---The tasks that are under way, outermost first.
@@ -44,7 +45,8 @@ local function raise(event, details)
   for depth = #tasks, 1, -1 do
     local task = tasks[depth]
     if task.handlers[event] then
-      details.SourceName, details.SourceDescription, details.SourceID = tasks[#tasks].name, "", ""
+      local source = tasks[#tasks]
+      details.SourceName, details.SourceDescription, details.SourceID = source.name, "", source.handlers.id or ""
       details.EventHandlerStartTime = tw.eval "GETDATE()"
       variables.system(details)
       open = {} -- a handler's own tasks raise no events in the package

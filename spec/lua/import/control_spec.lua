@@ -153,6 +153,11 @@ describe("an imported control flow", function()
     end
   )
 
+  it("tells a handler which task an event comes from", function()
+    local whose = mark("Log", '(@[System::SourceID] == @[System::PackageID] ? "package" : "task")')
+    assert.equal("A task package", (trace { DTSID = "{1}", handler("OnPostExecute", { whose }), mark "A" }))
+  end)
+
   it("goes on after an error that does not propagate", function()
     local stop = node(
       "Variable",
