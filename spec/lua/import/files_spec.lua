@@ -148,7 +148,8 @@ describe("imported file components", function()
   end)
 
   it("read and write sheets", function()
-    folder:succeeds 'tw.rows({ "Name", "More", "Id int" }, { { "Ann", "x", 7 } }):write_excel("in.xlsx", { sheet = "My list" }); tw.run()'
+    folder:succeeds [[tw.rows({ "Name", "More", "Id int" }, { { "Ann", "x", 7 } })
+      :write_excel("in.xlsx", { sheet = "My list" }); tw.run()]]
     local function book(name, path)
       return dtsx.connection(
         name,
