@@ -84,7 +84,8 @@ function loops.each(script, loop, write_pass)
   -- A pass over a file is named after it, since a resumed run may find that earlier ones have been moved away.
   local key = script:new_local(kind == "File" and "path" or "number")
   local item = mappings[1] and script:new_local(kind == "File" and "file" or is_row and "row" or "item")
-  script:open("for %s in %s do", item and key .. ", " .. item or key, kind == "File" and items or "ipairs(" .. items .. ")")
+  local iterator = kind == "File" and items or ("ipairs(%s)"):format(items)
+  script:open("for %s in %s do", table.concat({ key, item }, ", "), iterator)
   for _, mapping in ipairs(mappings) do
     local index = tonumber(mapping.attr.ValueIndex or "") or 0
     local value = is_row and index >= 0 and ("%s[%d]"):format(item, index + 1) or item
