@@ -38,7 +38,7 @@ static char *print_rounded(char *out, double number) {
 static char *print_number(char *out, double number) {
   double size = fabs(number);
   if (size < 0x1p53 && number == trunc(number))
-    return tw_print(out, (tw_type){.kind = TW_BIGINT}, &(tw_scalar){.integer = (int64_t)number}, NULL);
+    return tw_print(out, (tw_type){.kind = TW_BIGINT}, &(tw_scalar){.integer = (int64_t)number}, &tw_invariant_locale);
   if (size >= 1e-3 && size < 1e14) {
     char *end = tw_double_to_digits(out, number);
     if (end - out <= SHOWN_DIGITS + 1 && !memchr(out, 'e', (size_t)(end - out))) return end;

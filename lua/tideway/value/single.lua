@@ -13,11 +13,11 @@ local WEAK = { __mode = "v" }
 ---@return table
 function single.weak() return setmetatable({}, WEAK) end
 
-local state = ffi.new "tw_single" --[[@as any]]
+local state = ffi.gc(ffi.new "tw_single", function(ended) C.tw_arena_free(ended.arena) end) --[[@as any]]
 local result = state.result
 
 local MOST_CONVERSIONS = 1000 -- patterns may come from the data
-local arena, conversions, count = ffi.new "tw_arena", {}, 0
+local arena, conversions, count = ffi.gc(ffi.new "tw_arena", C.tw_arena_free), {}, 0
 
 local function compile(type, pattern, locale_name, parsing)
   local text, problem = pattern and C.tw_arena_copy(arena, pattern, #pattern), ffi.new "tw_error"
