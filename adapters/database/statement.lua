@@ -12,8 +12,10 @@ local statement = {}
 ---@field sql string
 ---@field values { type: tideway.Type, written: string? }[]
 
--- The question marks that stand outside quotes and comments.
-local function count_marks(sql)
+---The question marks that stand outside quotes and comments.
+---@param sql string
+---@return integer
+function statement.count_marks(sql)
   local count, at = 0, sql:find "[?'\"`/-]"
   while at do
     local opening = sql:match("^%-%-", at) or sql:match("^/%*", at) or sql:sub(at, at)
@@ -37,7 +39,7 @@ function statement.new(step, sql, params)
     if type(key) ~= "number" and key ~= "n" then errors.raise("%s: give the values as a list, one for each ?", step) end
   end
   local bound = {}
-  for i = 1, list.n or params == nil and 0 or math.max(table.maxn(list), count_marks(sql)) do
+  for i = 1, list.n or params == nil and 0 or math.max(table.maxn(list), statement.count_marks(sql)) do
     local value = list[i]
     local is_binary = type(value) == "string" and C.tw_utf8_valid_size(value, #value) ~= #value
     local hex = is_binary and value:gsub(".", function(byte) return ("%02X"):format(byte:byte()) end)

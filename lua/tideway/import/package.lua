@@ -111,6 +111,9 @@ function package.convert(script)
   set_system_variables(script)
   variables.declare(script, root)
   control.package(script)
+  for _, entry in ipairs(variables.stand_ins(script)) do
+    parameters[#parameters + 1] = entry
+  end
 
   -- The heading comes last, since it depends on what the rest uses.
   local body, uses_ssis, uses_params = script.lines, uses(script, "ssis"), uses(script, "params")

@@ -110,7 +110,7 @@ function Script:attempt(element, name, convert)
   if ok then return true end
   local reason = getmetatable(problem) == GiveUp and problem.reason
     or errors.is(problem) and problem.message
-    or "it is not laid out as expected (" .. tostring(problem):gsub("^.*/", "") .. ")"
+    or "it is not laid out as expected (" .. tostring(problem):match("^[^\n]*"):gsub("^%S*/", "") .. ")"
   for i = #self.lines, line_count + 1, -1 do
     self.lines[i] = nil
   end

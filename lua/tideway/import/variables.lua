@@ -34,7 +34,7 @@ end
 ---The package's variables and parameters: `all` in order, `named[name]` those of one name, and `by_id`.
 local function index_of(script)
   if script.variables then return script.variables end
-  local index = { all = {}, named = {}, by_id = {} }
+  local index = { all = {}, named = {}, by_id = {}, stand_ins = {} }
   local function visit(element)
     if (element.tag == "Variable" or element.tag == "PackageParameter") and element.attr.Namespace ~= "System" then
       local name = full_name(element)
@@ -52,6 +52,21 @@ local function index_of(script)
   return index
 end
 
+---A value that the package takes from somewhere else, such as a lost Project.params, becomes a required parameter.
+local function stand_in(script, id)
+  local index, name = index_of(script), "Value_" .. id:gsub("%W", ""):sub(1, 8)
+  local description = ("What SSIS knew as %s, which is not in the package or its project."):format(id)
+  table.insert(script.notes, ("Give the parameter %s. %s"):format(name, description))
+  local fields = code.table { "required = true", code.entry("description", code.string(description)) }
+  table.insert(index.stand_ins, code.entry(name, fields))
+  index.by_id[id] = "$Package::" .. name
+  return index.by_id[id]
+end
+
+---@param script tideway.ImportedScript
+---@return string[] # entries for tw.params
+function variables.stand_ins(script) return index_of(script).stand_ins end
+
 ---The name with its namespace.
 local function resolve(script, name)
   local index = index_of(script)
@@ -59,9 +74,7 @@ local function resolve(script, name)
   if name:find "::" then return name end
   if name:find "^{.*}$" then
     local id = name:upper()
-    return index.by_id[id]
-      or script.project.parameter_ids[id]
-      or Script.give_up("the variable or parameter %s is not in the package or its project", name)
+    return index.by_id[id] or script.project.parameter_ids[id] or stand_in(script, id)
   end
   for _, element in ipairs(index.named["User::" .. name] and {} or index.all) do
     if element.attr.ObjectName == name then return full_name(element) end

@@ -64,6 +64,23 @@ describe("imported database components", function()
   local function good() return destination("Good", "Find.Match", { "Id", "Name" }) end
   local QUERY = "select * from [dbo].[Ref]"
 
+  it("ignore a mapping that outlived its mark, and ask for a value whose source is lost", function()
+    local function flow(query)
+      local properties = { AccessMode = 2, SqlCommand = query, ParameterMapping = '"Parameter0",{0A1B2C3D-0000};' }
+      local read = dtsx.component(
+        "Read",
+        "OLEDBSource",
+        { connection = "Db", properties = properties, dtsx.output("Out", { "Id i4" }) }
+      )
+      return dtsx.flow("Load", { read, destination("Bad", "Read.Out", { "Id" }) })
+    end
+    assert.same({ "", "1,, " }, run { flow "SELECT Id FROM Sales WHERE Id = 1" })
+    folder:write("Lost.dtsx", dtsx.package { dtsx.database "Db", flow "SELECT Id FROM Sales WHERE Id = ?" })
+    local result = folder:shell "tideway import Lost.dtsx -o lost && tideway run lost/Lost.lua"
+    assert.equal(2, result.status)
+    support.contains(result.stderr, "Value_0A1B2C3D")
+  end)
+
   it("look up the first match, match NULL keys, and send misses on", function()
     local find = lookup("Db", { SqlCommand = QUERY, NoMatchBehavior = 1 })
     local flow = dtsx.flow("Load", { sales(), find, good(), destination("Bad", "Find.Miss", { "Id" }) })

@@ -6,10 +6,12 @@ local sql = require "tideway.import.sql"
 local types = require "tideway.import.types"
 local variables = require "tideway.import.variables"
 
--- The mapping is a list of "Parameter0:Input",{DTSID}; in the order of the marks.
-local function values_of(c)
-  local values = {}
+-- The mapping is a list of "Parameter0:Input",{DTSID}; in the order of the marks. The designer keeps it when a query
+-- loses its marks.
+local function values_of(c, text)
+  local values, marks = {}, text and require("tideway.adapters.database.statement").count_marks(text)
   for name, variable in (c.element:property "ParameterMapping" or ""):gmatch '"([^"]*)",([^;]+)' do
+    if #values == marks then break end
     if name:find ":%a*Output$" then Script.give_up("its parameter %s returns a value", name) end
     values[#values + 1] = variables.read(c.script, variable)
   end
@@ -22,7 +24,9 @@ local function origin_of(c)
   if mode == "0" then return { table = sql.table_name(c) } end
   if mode == "1" then return { table = sql.variable(c, "OpenRowsetVariable") } end
   local query = mode == "3" and sql.variable(c, "SqlCommandVariable") or c:property_code "SqlCommand"
-  return { query = query or Script.give_up "it has no query", values = values_of(c) }
+  local text = c.element:property "SqlCommand"
+  local is_fixed = text and query == code.string(text)
+  return { query = query or Script.give_up "it has no query", values = values_of(c, is_fixed and text or nil) }
 end
 
 ---@param c tideway.ImportedComponent
