@@ -20,6 +20,8 @@ local code = require "tideway.import.code"
 local Component = {}
 Component.__index = Component
 
+local MOST_LOCALS = 80 -- Lua allows a function 200, and lookups and splits make their own
+
 ---@param fields table script, task, element and flow
 ---@return tideway.ImportedComponent
 function Component.new(fields)
@@ -56,9 +58,12 @@ function Component:is_read(output) return output ~= nil and self.flow.is_read[ou
 ---@param hint? string
 ---@return tideway.ImportedRows
 function Component:keep(rows, hint)
-  if rows.code:find "^[%w_]+$" then return rows end
-  local name = self.script:new_local(hint or self.name)
-  self.script:line("local %s = %s", name, rows.code)
+  if rows.code:find "^[%w_]+$" or rows.code:find "^more_rows%.[%w_]+$" then return rows end
+  local name, flow = self.script:new_local(hint or self.name), self.flow
+  flow.kept = (flow.kept or 0) + 1
+  if flow.kept == MOST_LOCALS + 1 then self.script:line "local more_rows = {}" end
+  if flow.kept > MOST_LOCALS then name = "more_rows." .. name end
+  self.script:line(flow.kept > MOST_LOCALS and "%s = %s" or "local %s = %s", name, rows.code)
   return Rows.new(name, rows.columns)
 end
 

@@ -35,8 +35,8 @@ function file_columns.reading(c, names, by_name)
   local mapped = file_columns.mapping(c.outputs[1])
   local later = { FailComponent = {}, IgnoreFailure = {}, cut = {}, kept = {} }
   local reading = { rows = Rows.new "", phrases = {}, later = later }
-  local own_way = c:dispositions().RedirectRow or select(2, c:dispositions()).RedirectRow
-  own_way = own_way and "RedirectRow" or "FailComponent"
+  local redirects = c:dispositions().RedirectRow or select(2, c:dispositions()).RedirectRow
+  local own_way = redirects and "RedirectRow" or "FailComponent"
   for i, name in ipairs(names) do
     local column = mapped[name]
     local phrase =

@@ -130,8 +130,7 @@ local function connection_entry(self, connection, key)
   local place = path.localize(connection:windows_path(), self.data)
   local setting = (place:find "^%a:" or place:find "^//" or place == "")
     and ("Change the path of %s in tideway.project.lua: it is %q."):format(key, place)
-  return code.entry(key, ("{ path = %s }"):format(code.string(place))), --[[@as string]]
-    setting or nil
+  return assert(code.entry(key, ("{ path = %s }"):format(code.string(place)))), setting or nil
 end
 
 ---@param connection tideway.ImportedConnection

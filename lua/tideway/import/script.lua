@@ -28,7 +28,7 @@ Script.__index = Script
 ---@return tideway.ImportedScript
 function Script.new(name, root, project)
   local self = { name = name, root = root, project = project, lines = {}, converted = {}, leftovers = {}, notes = {} }
-  self.scopes = { { tw = true, params = true, ssis = true } }
+  self.scopes = { { tw = true, params = true, ssis = true, more_rows = true } }
   return setmetatable(self, Script)
 end
 

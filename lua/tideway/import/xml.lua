@@ -36,13 +36,13 @@ end
 ---@return tideway.Element?
 function Element:first(path) return self:all(path)[1] end
 
----A property of the data flow (properties/property) or of the control flow (Property).
+---A property of the data flow (properties/property) or of the control flow (Property), in any letter case.
 ---@param name string
 ---@return tideway.Element?
 function Element:property_element(name)
   for _, path in ipairs { "properties/property", "Property" } do
     for _, property in ipairs(self:all(path)) do
-      if (property.attr.name or property.attr.Name) == name then return property end
+      if (property.attr.name or property.attr.Name or ""):lower() == name:lower() then return property end
     end
   end
 end

@@ -41,6 +41,20 @@ describe("imported row transformations", function()
   end
   local function rows(from) return (folder:read(from .. ".csv"):gsub("^.-\n", "", 1):gsub("\n", ";")) end
 
+  it("take a data flow with more components than Lua has locals", function()
+    local chain, from = {}, "Read.Out"
+    for i = 1, 250 do
+      chain[i] = dtsx.component("Count" .. i, "RowCount", {
+        properties = { VariableName = "User::Seen" },
+        dtsx.input("In", from, {}),
+        dtsx.output("Out", {}),
+      })
+      from = "Count" .. i .. ".Out"
+    end
+    run(chain, { [from] = { "Id" } })
+    assert.equal("1;2;3;", rows(from))
+  end)
+
   local function computed(column, text, on_error, on_truncation)
     return {
       column,

@@ -14,10 +14,7 @@ describe("cleanse", function()
 
   before_each(function()
     folder:write("rules.lua", RULES)
-    folder:write(
-      "in.csv",
-      "Id,Country\n1,India\n2,USA\n3,U.K.\n4,England\n5,Vatican City\n6,Austria\n7, india\n"
-    )
+    folder:write("in.csv", "Id,Country\n1,India\n2,USA\n3,U.K.\n4,England\n5,Vatican City\n6,Austria\n7, india\n")
   end)
 
   it("puts the clean value in the column, and says what it found", function()
@@ -37,31 +34,17 @@ describe("cleanse", function()
   end)
 
   it("adds its columns in order, names the rule, and does not apply a suggestion", function()
-    local output =
-      folder:csv(KB .. 'tw.read_csv("in.csv"):rename("To = Country"):cleanse(kb, "To = Country")')
-    support.contains(
-      output,
-      "Id,To,To_Source,To_Status,To_Reason,To_Confidence,To_Suggestion,Record_Status\n"
-    )
+    local output = folder:csv(KB .. 'tw.read_csv("in.csv"):rename("To = Country"):cleanse(kb, "To = Country")')
+    support.contains(output, "Id,To,To_Source,To_Status,To_Reason,To_Confidence,To_Suggestion,Record_Status\n")
     assert.matches("\n2,USA,USA,Invalid,[^\n]*At least 5 characters", output)
     assert.matches("\n6,Austria,Austria,Suggested,[^\n]*,Australia,Suggested\n", output)
   end)
 
   it("rejects the rows of a status and worse", function()
-    local script = KB
-      .. 'local s = tw.read_csv("in.csv"):cleanse(kb, "Country", { reject = "%s" }); s:discard(); '
+    local script = KB .. 'local s = tw.read_csv("in.csv"):cleanse(kb, "Country", { reject = "%s" }); s:discard(); '
     assert.equal("ErrorLine\n3\n4\n", folder:csv(script:format "Invalid" .. 's.errors:select("ErrorLine")'))
-    assert.equal(
-      "ErrorLine\n3\n4\n6\n7\n",
-      folder:csv(script:format "Unknown" .. 's.errors:select("ErrorLine")')
-    )
-    folder:fails(
-      script:format "Invalid" .. "tw.run()",
-      "in.csv, line 3",
-      "column Country",
-      '"USA"',
-      "At least 5"
-    )
+    assert.equal("ErrorLine\n3\n4\n6\n7\n", folder:csv(script:format "Unknown" .. 's.errors:select("ErrorLine")'))
+    folder:fails(script:format "Invalid" .. "tw.run()", "in.csv, line 3", "column Country", '"USA"', "At least 5")
   end)
 
   it("gives the same rows whatever the threads, the blocks and the room for its cache", function()
@@ -83,11 +66,11 @@ describe("cleanse", function()
     folder:write(
       "rules.lua",
       [[local seen = {}
-      domain "V" { rules = { rule("Once", function(v) assert(not seen[v], "again"); seen[v] = true; return true end) } }]]
+      domain "V" { rules = { rule("Once", function(v)
+        assert(not seen[v], "again"); seen[v] = true; return true end) } }]]
     )
     folder:write("in.csv", support.lines("V", 9000, function(i) return "v" .. i % 1000 end))
-    local script = KB
-      .. 'tw.settings { block_size = 700 }; tw.read_csv("in.csv"):cleanse(kb, "V"):distinct("V_Status")'
+    local script = KB .. 'tw.settings { block_size = 700 }; tw.read_csv("in.csv"):cleanse(kb, "V"):distinct("V_Status")'
     assert.equal("V_Status\nUnknown\n", folder:csv(script .. ':select("V_Status")'))
   end)
 
