@@ -14,15 +14,15 @@ HERE = Path(__file__).resolve().parent
 ENV = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
 
 
-def make_data(folder: Path, rows: int, seed: int) -> None:
+def make_data(folder: Path, rows: int, seed: int, shape: str = "plain") -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "complete").exists():
-        subprocess.run(["luajit", HERE / "generate.lua", str(rows), str(seed)], cwd=folder, check=True)
+        subprocess.run(["luajit", HERE / "generate.lua", str(rows), str(seed), shape], cwd=folder, check=True)
         (folder / "complete").touch()
 
 
-def run_once(command: list, folder: Path) -> tuple[float, float]:
-    """Returns wall seconds and peak memory in MB."""
+def run_once(command: list, folder: Path, cpu: bool = False) -> tuple[float, float]:
+    """Returns seconds, on the wall or else of CPU time, and peak memory in MB."""
     shutil.rmtree(folder / "out", ignore_errors=True)
     (folder / "out").mkdir()
     with tempfile.TemporaryFile("w+") as log:
@@ -33,7 +33,7 @@ def run_once(command: list, folder: Path) -> tuple[float, float]:
         if status:
             log.seek(0)
             sys.exit(f"{command[-1]} failed: {log.read().strip()}")
-    return seconds, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime if cpu else seconds, usage.ru_maxrss / 1024
 
 
 def digest(path: Path, ordered: bool) -> str:
@@ -44,12 +44,13 @@ def digest(path: Path, ordered: bool) -> str:
         return str(sum(map(hash, lines)))
 
 
-def measure(entrants: dict[str, list], ordered: bool, folder: Path, runs: int) -> tuple[dict, dict, bool]:
+def measure(entrants: dict[str, list], ordered: bool, folder: Path, runs: int,
+            cpu: bool = False) -> tuple[dict, dict, bool]:
     """Returns median seconds and peak MB by entrant, and whether all wrote the same rows."""
     answers, results = set(), {name: [] for name in entrants}
     for run in range(runs):
         for name, command in entrants.items():
-            results[name].append(run_once(command, folder))
+            results[name].append(run_once(command, folder, cpu))
             if run == 0:
                 answers.add(digest(folder / "out/result.csv", ordered))
     seconds = {name: statistics.median(s for s, _ in timings) for name, timings in results.items()}
