@@ -85,6 +85,7 @@ bench: all
 	@scripts/bench/profile --tideway $(COMMAND)
 	@scripts/bench/json --tideway $(COMMAND)
 	@scripts/bench/inputs --tideway $(COMMAND)
+	@scripts/bench/steps --tideway $(COMMAND)
 	@scripts/bench/databases --tideway $(COMMAND)
 	@scripts/bench/dimension --tideway $(COMMAND)
 

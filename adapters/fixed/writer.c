@@ -1,5 +1,5 @@
 /* The fixed-width destination. Any thread prints a batch's columns, turns away the rows that do not fit, and pads the
- * others into lines; the turn only writes the bytes. */
+ * others into lines, which it encodes and compresses; the turn only writes the bytes. */
 #include "adapters/fixed/fixed.h"
 #include "core/base/utf8.h"
 
@@ -7,6 +7,8 @@ typedef struct {
   tw_fixed_writing options;
   tw_target *target;
 } writer;
+
+static tw_target *target_of(const tw_step *step) { return ((const writer *)step->state)->target; }
 
 /* A column as text. */
 typedef struct {
@@ -75,13 +77,11 @@ static tw_flow format(tw_step *step, tw_call *call) {
   if (!start || !tw_call_divert(call, TW_SIDE, &call->input, &rows)) return TW_FAILED;
   memset(start, ' ', size);
   *lines = (tw_text){start, (size_t)(lay_out(start, fields, count, rows, options->line_end) - start)};
-  return TW_DONE;
+  return tw_done_if(tw_target_pack(target_of(step), work->arena, lines, call->error));
 }
 
-static tw_target *target_of(const tw_step *step) { return ((const writer *)step->state)->target; }
-
 static tw_flow write_lines(tw_step *step, tw_call *call) {
-  return tw_done_if(tw_target_write(target_of(step), *(const tw_text *)call->state, call->error));
+  return tw_done_if(tw_target_put(target_of(step), *(const tw_text *)call->state, call->error));
 }
 
 static bool sync_file(tw_step *step, tw_error *error) { return tw_target_sync(target_of(step), error); }

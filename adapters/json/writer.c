@@ -1,5 +1,5 @@
-/* The JSON destination. Any thread prints a batch, and the turn only writes the bytes. In an array every record opens
- * with a comma and a line break, and the turn leaves out the first comma. */
+/* The JSON destination. Any thread prints, encodes and compresses a batch, and the turn only writes the bytes. In an
+ * array every record opens with a comma and a line break, so the turn packs the first batch anew, without its comma. */
 #include "adapters/json/json.h"
 
 typedef struct {
@@ -8,21 +8,28 @@ typedef struct {
   bool has_records;
 } writer;
 
+typedef struct {
+  tw_text plain, packed;
+} records;
+
 static tw_flow format(tw_step *step, tw_call *call) {
-  const tw_json_writing *options = &((const writer *)step->state)->options;
-  call->state = TW_NEW(call->work.arena, tw_text);
-  return tw_done_if(call->state &&
-                    tw_json_print(&call->work, step->inputs->columns, step->inputs->count, call->input.columns,
-                                  call->input.rows, options->slots, options->ending, call->state));
+  const writer *self = step->state;
+  records *made = call->state = TW_NEW(call->work.arena, records);
+  if (!made || !tw_json_print(&call->work, step->inputs->columns, step->inputs->count, call->input.columns,
+                              call->input.rows, self->options.slots, self->options.ending, &made->plain))
+    return TW_FAILED;
+  made->packed = made->plain;
+  return tw_done_if(tw_target_pack(self->target, call->work.arena, &made->packed, call->error));
 }
 
 static tw_flow write_records(tw_step *step, tw_call *call) {
   writer *self = step->state;
-  tw_text text = *(const tw_text *)call->state;
-  if (!text.size) return TW_DONE;
-  if (!self->options.is_lines && !self->has_records) text = (tw_text){text.bytes + 1, text.size - 1};
+  const records *made = call->state;
+  if (!made->plain.size) return TW_DONE;
+  bool opens_array = !self->options.is_lines && !self->has_records;
   self->has_records = true;
-  return tw_done_if(tw_target_write(self->target, text, call->error));
+  if (!opens_array) return tw_done_if(tw_target_put(self->target, made->packed, call->error));
+  return tw_done_if(tw_target_write(self->target, (tw_text){made->plain.bytes + 1, made->plain.size - 1}, call->error));
 }
 
 static bool finish_file(tw_step *step, tw_error *error) {
