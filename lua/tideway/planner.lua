@@ -215,6 +215,9 @@ local function finish(vertex, actions)
   end
 end
 
+-- Emptying a spool before its reader is ready would only fill another.
+local function is_held_back(source) return source.node.kind == "spool" and not is_due(source.readers[1][1]) end
+
 -- The next source: the first that needs no spool, or failing that the first. The rejects come when nothing else can.
 local function choose(vertices, rejects)
   local first
@@ -222,7 +225,7 @@ local function choose(vertices, rejects)
     if vertex.node.produces and not vertex.finished and vertex.ended == #vertex.inputs and vertex ~= rejects then
       local _, early = trace(vertex)
       if not early[1] then return vertex end
-      first = first or vertex.node.kind ~= "spool" and vertex or nil
+      first = first or not is_held_back(vertex) and vertex or nil
     end
   end
   return first or rejects and not rejects.finished and rejects or nil
@@ -241,6 +244,12 @@ function planner.program(destinations)
     end
     actions[#actions + 1] = { verb = "produce", vertex = source, routes = (trace(source)) }
     finish(source, actions)
+  end
+  for _, vertex in ipairs(vertices) do
+    if not vertex.finished then
+      local message = vertex.node.kind .. ": no order of the steps lets this one run; split the job with tw.run()"
+      errors.throw { where = vertex.node.where, message = message }
+    end
   end
   return { vertices = vertices, actions = actions, rejects = rejects }
 end

@@ -105,6 +105,16 @@ describe("against a plain model,", function()
     end)
   end
 
+  it(
+    "rows that waited at one fork can wait again at the next",
+    function()
+      assert.equal(
+        "n\n1\n2\n1\n2\n",
+        folder:csv [[local s = tw.rows("n int", { { 1 }, { 2 } }); s = s:join(s, { on = "n" }); s:union(s)]]
+      )
+    end
+  )
+
   it("forks that meet again keep to the budget", function()
     local memory = folder:succeeds('tw.settings { threads = 2, block_size = 16384, memory = "4MB" };' .. INPUT .. [[
       for _ = 1, 5 do s = s:union(s) end
