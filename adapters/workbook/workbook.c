@@ -10,7 +10,7 @@ enum { LEAST_WIDTH = 8, MOST_WIDTH = 60, PADDING = 2, LABEL_ROOM = 16 };
 
 _Static_assert(TW_EXCEL_CHARACTERS *TW_CELL_GROWTH + 2 * TW_CELL_ROOM < TW_ZIP_CHUNK, "a cell fits in a zip's room");
 
-struct tw_workbook {
+struct tw_workbook_writer {
   tw_zip zip;
   tw_target *target;
   uint32_t unsynced_sheets;
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
   tw_worksheet_options options;
-  tw_workbook *book;
+  tw_workbook_writer *book;
   tw_zip_entry *entry;
   label *letters; /* by column */
   uint32_t *widths, row_count;
@@ -196,33 +196,33 @@ static bool end_sheet(tw_step *step, tw_error *error) {
 }
 
 static bool sync_sheet(tw_step *step, tw_error *error) {
-  tw_workbook *book = ((worksheet *)step->state)->book;
+  tw_workbook_writer *book = ((worksheet *)step->state)->book;
   return --book->unsynced_sheets ||
          (tw_zip_write(&book->zip, book->target, error) && tw_target_sync(book->target, error));
 }
 
 /* A failed run still publishes its rejects, but not at the price of a workbook that lacks its other sheets. */
 static bool publish(tw_step *step, tw_error *error) {
-  tw_workbook *book = ((worksheet *)step->state)->book;
+  tw_workbook_writer *book = ((worksheet *)step->state)->book;
   if (book->unsynced_sheets || book->is_published) return true;
   book->is_published = true;
   return tw_target_publish(book->target, error);
 }
 
-tw_workbook *tw_workbook_new(tw_run *run, const char *path, tw_error *error) {
-  tw_workbook *book = TW_NEW(&run->arena, tw_workbook);
+tw_workbook_writer *tw_workbook_new(tw_run *run, const char *path, tw_error *error) {
+  tw_workbook_writer *book = TW_NEW(&run->arena, tw_workbook_writer);
   if (!book) return tw_fail_memory(error), NULL;
   book->zip.run = run;
   book->target = tw_target_open(&run->arena, &(tw_target_options){.path = path}, error);
   return book->target ? book : NULL;
 }
 
-bool tw_workbook_add_part(tw_workbook *book, const char *name, const char *xml, tw_error *error) {
+bool tw_workbook_add_part(tw_workbook_writer *book, const char *name, const char *xml, tw_error *error) {
   tw_zip_entry *entry = tw_zip_add(&book->zip, name, error);
   return entry && tw_zip_end(entry, tw_text_of(xml), error);
 }
 
-bool tw_worksheet_init(tw_step *step, tw_workbook *book, const tw_worksheet_options *options, tw_error *error) {
+bool tw_worksheet_init(tw_step *step, tw_workbook_writer *book, const tw_worksheet_options *options, tw_error *error) {
   static const tw_phases phases = {.work = format, .in_turn = take_turn};
   static const tw_sink sink = {sync_sheet, publish};
   uint32_t count = step->inputs->count;

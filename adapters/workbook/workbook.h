@@ -14,7 +14,7 @@ enum { TW_EXCEL_ROWS = 1048576, TW_EXCEL_COLUMNS = 16384, TW_EXCEL_CHARACTERS = 
 /* The styles that every workbook starts with. */
 enum { TW_STYLE_GENERAL, TW_STYLE_HEADER, TW_STYLE_TEXT };
 
-typedef struct tw_workbook tw_workbook;
+typedef struct tw_workbook_writer tw_workbook_writer;
 
 typedef struct {
   uint32_t style, fraction_style; /* the second is for a time that has part of a second */
@@ -29,9 +29,9 @@ typedef struct {
   const tw_worksheet_column *columns;
 } tw_worksheet_options;
 
-tw_workbook *tw_workbook_new(tw_run *run, const char *path, tw_error *error);
-bool tw_workbook_add_part(tw_workbook *book, const char *name, const char *xml, tw_error *error);
-bool tw_worksheet_init(tw_step *step, tw_workbook *book, const tw_worksheet_options *options, tw_error *error);
+tw_workbook_writer *tw_workbook_new(tw_run *run, const char *path, tw_error *error);
+bool tw_workbook_add_part(tw_workbook_writer *book, const char *name, const char *xml, tw_error *error);
+bool tw_worksheet_init(tw_step *step, tw_workbook_writer *book, const tw_worksheet_options *options, tw_error *error);
 TW_FFI_END
 
 #endif

@@ -23,7 +23,7 @@ local Stream = {}
 ---@field sheets string[]
 ---@field codes string[] format codes
 ---@field styles table<string, integer> by format code
----@field handle? any tw_workbook
+---@field handle? any tw_workbook_writer
 
 ---@class tideway.Node
 ---@field book? tideway.Book
