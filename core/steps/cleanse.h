@@ -10,7 +10,7 @@
 #include "core/value/convert.h"
 
 TW_FFI_BEGIN
-enum { TW_CLEANSE_STATUSES = 5, TW_CLEANSE_ADDED = 5 /* Source, Status, Reason, Confidence, Suggestion */ };
+enum { TW_CLEANSE_STATUSES = 5 };
 
 typedef struct {
   uint32_t first_added;        /* its columns in the output */

@@ -39,6 +39,11 @@ function phrases.name(text)
   return inner or text:match "^%s*(.-)%s*$", inner ~= nil
 end
 
+---A name as a phrase must have it: in brackets, unless it is one plain word.
+---@param name string
+---@return string
+function phrases.quote(name) return name:find "^[%a_][%w_]*$" and name or "[" .. name .. "]" end
+
 ---Splits "Name = rest" at its first lone equals sign.
 ---@param phrase string
 ---@return string? name

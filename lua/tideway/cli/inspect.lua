@@ -1,5 +1,6 @@
 -- tideway inspect: shows how a file is read, and the columns that fit all of it.
 local input = require "tideway.cli.input"
+local phrases = require "tideway.phrases"
 local script = require "tideway.cli.script"
 
 local inspect = {}
@@ -23,9 +24,7 @@ local function escape(character) return ESCAPES[character] or ("\\%03d"):format(
 -- The file's own text must not end the comment that shows it.
 local function comment(format, ...) return "-- " .. format:format(...):gsub("%c", escape) end
 
-local function phrase_of(name, type)
-  return ('"%s %s"'):format((name:find "^[%a_][%w_]*$" and name or "[" .. name .. "]"):gsub('[%c\\"]', escape), type)
-end
+local function phrase_of(name, type) return ('"%s %s"'):format(phrases.quote(name):gsub('[%c\\"]', escape), type) end
 
 local function describe(opened, rows, bad_rows, examples)
   local lines = { comment("%s: %d %s", opened.name, rows, rows == 1 and "row" or "rows") }

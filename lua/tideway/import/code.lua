@@ -102,8 +102,6 @@ function code.strings(texts)
 end
 
 ---A column's name as a phrase or an expression writes it.
----@param name string
----@return string
-function code.column(name) return name:find "^[%a_][%w_]*$" and name or "[" .. name .. "]" end
+code.column = require("tideway.phrases").quote
 
 return code

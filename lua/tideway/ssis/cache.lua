@@ -1,6 +1,6 @@
 -- Cache connections: rows that one data flow leaves in memory for the lookups of later ones.
-local code = require "tideway.import.code"
 local errors = require "tideway.errors"
+local phrases = require "tideway.phrases"
 local tw = require "tideway"
 
 local cache, filled = {}, {}
@@ -11,7 +11,7 @@ local cache, filled = {}, {}
 function cache.fill_cache(name, stream)
   local columns, declared, rows = stream:columns(), {}, {}
   for i, column in ipairs(columns) do
-    declared[i] = code.column(column.name) .. " " .. column.type
+    declared[i] = phrases.quote(column.name) .. " " .. column.type
   end
   stream:sink {
     row = function(row)

@@ -1,5 +1,4 @@
 -- Tables as a package names them, such as [dbo].[Sales], in whichever database its connection now points at.
-local code = require "tideway.import.code"
 local errors = require "tideway.errors"
 local names = require "tideway.names"
 local phrases = require "tideway.phrases"
@@ -75,7 +74,7 @@ local function with_default(rows, db, described, phrase)
   local target, source = phrases.assignment(phrase)
   local column = described.columns[names.search(described.columns, target or (phrases.name(source)))]
   if not column or not column.has_default then return rows, phrase end
-  local filled, default = code.column(column.name .. " as loaded"), code.column(column.name .. " by default")
+  local filled, default = phrases.quote(column.name .. " as loaded"), phrases.quote(column.name .. " by default")
   if column.default_sql and column.default_sql:lower():gsub("'[^']*'", ""):find(VARIES) == nil then
     local type = rows:columns()[names.find(rows.schema, (phrases.name(source)), "write_table")].type
     local value = db:rows(("SELECT %s AS fallback"):format(column.default_sql))[1].fallback
@@ -84,7 +83,7 @@ local function with_default(rows, db, described, phrase)
   else -- a NULL fails the run
     rows = rows:derive(filled .. " = " .. source):convert(filled .. " string not null")
   end
-  return rows, code.column(column.name) .. " = " .. filled
+  return rows, phrases.quote(column.name) .. " = " .. filled
 end
 
 ---@param rows tideway.Stream

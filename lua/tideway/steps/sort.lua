@@ -21,7 +21,7 @@ local DESCENDS = { asc = false, ascending = false, desc = true, descending = tru
 local function refuse_undeclared(step, column)
   if column.type.kind ~= C.TW_STRING or (column.looks or C.TW_LOOKS_LIKE_TEXT) == C.TW_LOOKS_LIKE_TEXT then return end
   local dates = column.looks == C.TW_LOOKS_LIKE_DATES
-  local name = column.name:find "%s" and "[" .. column.name .. "]" or column.name
+  local name = phrases.quote(column.name)
   errors.raise(
     "%s: the column %s is undeclared, so it is text, but it looks like %s, which would sort wrongly. "
       .. 'Declare it in the source\'s columns, such as "%s %s", or as "%s string" if text is meant.',
