@@ -12,7 +12,8 @@ describe("the example", function()
   for _, name in ipairs(support.list "examples") do
     it(name .. " writes what it is expected to", function()
       copy_example(folder, name)
-      local result = folder:shell "env -u DEMO_URL tideway run pipeline.lua && diff -r -x '*.db' expected out"
+      local result =
+        folder:shell "env -u DEMO_URL -u WAREHOUSE_URL tideway run pipeline.lua && diff -r -x '*.db' expected out"
       assert.equal(0, result.status, result.stderr .. result.stdout)
     end)
   end
@@ -89,6 +90,19 @@ describe("the warehouse on postgres", function()
     assert.equal(0, result.status, result.stderr .. result.stdout)
   end)
 end)
+
+for _, kind in ipairs { databases.mysql, databases.postgres } do
+  describe("the nightly load on " .. kind.name, function()
+    local folder = support.folder(before_each, after_each)
+
+    it("writes the same files", function()
+      copy_example(folder, "nightly")
+      local url = support.quote(kind.fresh())
+      local result = folder:shell(("WAREHOUSE_URL=%s tideway run pipeline.lua && diff -r expected out"):format(url))
+      assert.equal(0, result.status, result.stderr .. result.stdout)
+    end)
+  end)
+end
 
 local function table_as_csv(markdown)
   local lines = {}

@@ -2,8 +2,12 @@
 -- from the task that was cut short. It moves the files in drop/, so try it on a copy of this folder.
 local tw = require "tideway"
 
-local params = tw.params { drop = "drop", archive = "archive" }
-local db = tw.connect "sqlite:out/warehouse.db"
+local params = tw.params {
+  drop = "drop",
+  archive = "archive",
+  warehouse = { default = "sqlite:out/warehouse.db", env = "WAREHOUSE_URL" },
+}
+local db = tw.connect(params.warehouse)
 
 local rules = tw.knowledge_base [[
   domain "Country" {
@@ -24,13 +28,13 @@ local function stage(path)
   return tw.run().steps.Orders.read
 end
 
-local function staged(columns)
-  local sql = ("SELECT %s FROM stage_orders ORDER BY Day, OrderId"):format(columns)
-  return tw.read_sql(db, sql)
-end
+-- The SQL names no columns, since each database quotes them in its own way.
+local function read_table(name) return tw.read_sql(db, "SELECT * FROM " .. name) end
+
+local function staged(columns) return read_table("stage_orders"):sort({ "Day", "OrderId" }):select(columns) end
 
 local function load_customers()
-  staged("Customer, Country, Day"):write_dimension(db, "dim_customer", {
+  staged({ "Customer", "Country", "Day" }):write_dimension(db, "dim_customer", {
     key = "Customer",
     surrogate = "CustomerKey",
     historical = "Country",
@@ -45,7 +49,7 @@ end
 -- The facts and their line in the audit table commit together.
 local function load_facts(name, rows_read)
   db:transaction(function()
-    staged("OrderId, Day, Customer, Amount")
+    staged({ "OrderId", "Day", "Customer", "Amount" })
       :lookup_dimension(db, "dim_customer", {
         on = "Customer",
         add = "CustomerKey",
@@ -63,8 +67,9 @@ end
 -- The audit table's key stops a file's facts from being loaded twice.
 tw.task("prepare", function()
   tw.fs.mkdir(params.archive)
-  db:execute [[CREATE TABLE IF NOT EXISTS audit
-    (File VARCHAR(200) PRIMARY KEY, RowsRead INT, RowsLoaded INT, RowsRejected INT)]]
+  tw.rows({ "File string(200)", "RowsRead int", "RowsLoaded int", "RowsRejected int" }, {})
+    :write_table(db, "audit", { create = true, key = "File" })
+  tw.run()
 end)
 
 -- A task's result is restored, so a resumed run sees the same list though some files have moved.
@@ -80,6 +85,9 @@ for _, path in ipairs(paths) do
   end)
 end
 
-tw.read_sql(db, "SELECT * FROM audit ORDER BY File"):write_csv "out/audit.csv"
-tw.read_sql(db, "SELECT Source, Line, Value FROM rejected_orders ORDER BY 1, 2"):write_csv "out/rejected.csv"
+read_table("audit"):sort("File"):write_csv "out/audit.csv"
+read_table("rejected_orders")
+  :sort({ "Source", "Line" })
+  :select({ "Source", "Line", "Value" })
+  :write_csv "out/rejected.csv"
 tw.run()
