@@ -12,13 +12,12 @@ bool tw_csv_next_mark(const tw_csv_block *block, tw_csv_mark_cursor *cursor) {
 }
 
 void tw_csv_number_lines(const tw_csv_block *block, uint64_t first_line, uint64_t *lines) {
-  uint32_t record = 0, count = block->record_count;
-  uint64_t line = first_line;
-  for (tw_csv_mark_cursor cursor = {0}; block->line_count != count && tw_csv_next_mark(block, &cursor);) {
-    while (record <= cursor.record) lines[record++] = line++;
-    line += cursor.mark == TW_CSV_LINE_BREAK;
-  }
-  while (record <= count) lines[record++] = line++;
+  uint32_t count = block->record_count, break_count = block->line_count - count;
+  for (uint32_t record = 0; record <= count; record++) lines[record] = first_line + record;
+  if (!break_count) return;
+  /* A record with breaks sets the line of the next, and the others follow from that. */
+  for (uint32_t i = 0; i < break_count; i++) lines[block->breaks[i] + 1] = first_line + block->breaks[i] + 2 + i;
+  for (uint32_t record = 1; record <= count; record++) lines[record] = TW_MAX(lines[record], lines[record - 1] + 1);
 }
 
 bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record) {

@@ -9,6 +9,26 @@ static size_t whole_lines(const char *bytes, size_t size) {
   return at;
 }
 
+static bool may_separate(tw_csv_dialect dialect, char byte) {
+  return byte == '\n' || byte == '\r' || memchr(dialect.delimiter, byte, dialect.delimiter_size);
+}
+
+/* Moves a cut back out of a field with line breaks, which spares the next piece a second scan. It is only a guess, from
+ * the nearest quote that is not doubled: one with a separator before it and none after it has opened a field. */
+static size_t outside_quotes(tw_csv_dialect dialect, const char *bytes, size_t cut) {
+  enum { REACH = 16 << 10 };
+  const char *limit = bytes + (cut > REACH ? cut - REACH : 0), *at = bytes + cut, *last;
+  while (dialect.has_quotes && at > limit && (last = memrchr(limit, dialect.quote, (size_t)(at - limit)))) {
+    for (at = last; at > limit && at[-1] == dialect.quote;) at--;
+    if ((last - at) % 2) continue;
+    if (at == limit || !may_separate(dialect, at[-1]) || may_separate(dialect, last[1])) break;
+    size_t earlier = whole_lines(bytes, (size_t)(at - bytes) + 1);
+    if (!earlier) break;
+    at = bytes + (cut = earlier);
+  }
+  return cut;
+}
+
 bool tw_csv_piece_read(tw_csv_pieces *self, tw_arena *arena, tw_csv_piece *taken, tw_error *error) {
   *taken = (tw_csv_piece){0};
   tw_text text = {self->tail.bytes, self->tail.size};
@@ -25,6 +45,7 @@ bool tw_csv_piece_read(tw_csv_pieces *self, tw_arena *arena, tw_csv_piece *taken
     taken->is_overlong = !cut && text.size > TW_CSV_LONGEST_RECORD;
     self->ended = taken->is_last = got < wanted || taken->is_overlong;
   }
+  if (!self->ended) cut = outside_quotes(self->dialect, text.bytes, cut);
   self->tail.size = 0;
   if (!self->ended && !tw_buffer_append(&self->tail, text.bytes + cut, text.size - cut)) return false;
   taken->text = (tw_text){text.bytes, cut};

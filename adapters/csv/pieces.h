@@ -1,6 +1,6 @@
 /* Reads CSV in pieces that hold whole records. Files and pipes take the same path, and each piece takes three calls:
  *
- *   read      reads a block and cuts it after its last line end, guessing that this ends a record
+ *   read      reads a block and cuts it after the last line end that seems to end a record
  *   scan      scans the block as if the guess before it was right
  *   confirm   learns whether it was. If the block before ended inside quotes, its unfinished record is put in front and
  *             the block is scanned again. Line numbers are settled here too

@@ -85,21 +85,20 @@ TW_INLINE void list_ends(list *ends, uint32_t offset, uint64_t separators) {
   }
 }
 
-TW_INLINE void list_firsts(list *firsts, uint32_t fields_before, uint64_t separators, uint64_t line_ends) {
-  uint32_t *out = firsts->items + firsts->count;
-  firsts->count += count_bits(line_ends);
+/* For each of the places, lists `first` plus the number of counted bits below it. */
+TW_INLINE void list_ranks(list *ranks, uint32_t first, uint64_t counted, uint64_t places) {
+  uint32_t *out = ranks->items + ranks->count;
+  ranks->count += count_bits(places);
   do {
 #pragma GCC unroll 2
-    for (int i = 0; i < 2; i++, line_ends &= line_ends - 1)
-      *out++ = fields_before + count_bits(separators & below_lowest(line_ends)) + 1;
-  } while (line_ends);
+    for (int i = 0; i < 2; i++, places &= places - 1) *out++ = first + count_bits(counted & below_lowest(places));
+  } while (places);
 }
 
-TW_INLINE void list_marks(list *marks, uint32_t fields_before, uint64_t separators, uint64_t breaks, uint64_t doubled,
-                          uint64_t junk) {
-  for (uint64_t all = breaks | doubled | junk; all; all &= all - 1) {
+TW_INLINE void list_marks(list *marks, uint32_t fields_before, uint64_t separators, uint64_t doubled, uint64_t junk) {
+  for (uint64_t all = doubled | junk; all; all &= all - 1) {
     uint64_t bit = all & -all;
-    uint32_t mark = bit & breaks ? TW_CSV_LINE_BREAK : bit & doubled ? TW_CSV_DOUBLED_QUOTE : TW_CSV_TEXT_AFTER_QUOTE;
+    uint32_t mark = bit & doubled ? TW_CSV_DOUBLED_QUOTE : TW_CSV_TEXT_AFTER_QUOTE;
     marks->items[marks->count++] = (fields_before + count_bits(separators & (bit - 1))) * TW_CSV_MARK_KINDS + mark;
   }
 }
@@ -125,11 +124,11 @@ static uint64_t match_long_delimiters(const tw_csv_block *block, size_t offset, 
 TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_t size, tw_csv_block *block) {
   const char *bytes = block->bytes;
   const tw_csv_dialect dialect = block->dialect;
-  list first_lists[3] = {0};
+  list first_lists[4] = {0};
   if (!grow(arena, &first_lists[0], size / 6) || !grow(arena, &first_lists[1], size / 32) ||
-      !grow(arena, &first_lists[2], 64))
+      !grow(arena, &first_lists[2], 64) || !grow(arena, &first_lists[3], 64))
     return false;
-  list ends = first_lists[0], firsts = first_lists[1], marks = first_lists[2];
+  list ends = first_lists[0], firsts = first_lists[1], marks = first_lists[2], breaks = first_lists[3];
   firsts.items[firsts.count++] = 0;
   /* What the last byte of the previous round was: `was_inside` fills the word, and the others are one bit. */
   uint64_t was_inside = 0, was_separator = 1, was_closing = 0, was_return = 0;
@@ -159,12 +158,17 @@ TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_
     uint64_t line_ends = found.returns | (found.feeds & ~(found.returns << 1 | was_return));
     uint64_t separators = (found.delimiters | line_ends) & ~inside;
     uint64_t doubled = after_closing & found.quotes, junk = after_closing & ~(found.quotes | any_separator) & present;
-    if (TW_UNLIKELY((line_ends & inside) | doubled | junk)) {
+    /* Once there have been breaks, listing none costs less than a branch on whether this round has any. */
+    if (TW_UNLIKELY((line_ends & inside) | breaks.count)) {
+      if (!make_room(arena, &breaks)) return false;
+      list_ranks(&breaks, (uint32_t)firsts.count - 1, line_ends & ~inside, line_ends & inside);
+    }
+    if (TW_UNLIKELY(doubled | junk)) {
       if (!make_room(arena, &marks)) return false;
-      list_marks(&marks, (uint32_t)ends.count, separators, line_ends & inside, doubled, junk);
+      list_marks(&marks, (uint32_t)ends.count, separators, doubled, junk);
     }
     if (!make_room(arena, &ends) || !make_room(arena, &firsts)) return false;
-    list_firsts(&firsts, (uint32_t)ends.count, separators, line_ends & ~inside);
+    list_ranks(&firsts, (uint32_t)ends.count + 1, separators, line_ends & ~inside);
     list_ends(&ends, (uint32_t)offset, separators);
     was_inside = (uint64_t)((int64_t)inside >> 63);
     was_separator = separator_ends >> 63;
@@ -176,6 +180,9 @@ TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_
   block->ends = ends.items;
   block->firsts = firsts.items;
   block->record_count = (uint32_t)firsts.count - 1;
+  while (breaks.count && breaks.items[breaks.count - 1] == block->record_count) breaks.count--;
+  block->breaks = breaks.items;
+  block->line_count = block->record_count + (uint32_t)breaks.count;
   block->marks = marks.items;
   block->mark_count = (uint32_t)marks.count;
   block->open_field = (uint32_t)ends.count - whole_fields;
@@ -208,8 +215,5 @@ bool tw_csv_scan(tw_arena *arena, tw_csv_dialect dialect, const char *bytes, siz
   }
   block->starts = starts;
   block->size = starts[count];
-  block->line_count = count;
-  for (uint32_t i = 0; i < block->mark_count; i++)
-    block->line_count += block->marks[i] % TW_CSV_MARK_KINDS == TW_CSV_LINE_BREAK;
   return true;
 }

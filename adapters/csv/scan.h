@@ -17,7 +17,7 @@ typedef struct {
 } tw_csv_dialect;
 
 /* What is rare enough to be listed, not looked for in every field. */
-typedef enum { TW_CSV_LINE_BREAK, TW_CSV_DOUBLED_QUOTE, TW_CSV_TEXT_AFTER_QUOTE, TW_CSV_MARK_KINDS } tw_csv_mark;
+typedef enum { TW_CSV_DOUBLED_QUOTE, TW_CSV_TEXT_AFTER_QUOTE, TW_CSV_MARK_KINDS } tw_csv_mark;
 
 /* Fields are numbered through the whole block. */
 typedef struct {
@@ -30,7 +30,8 @@ typedef struct {
   const uint32_t *starts; /* by record, and one more: its offset */
   const uint32_t *marks;  /* in order: field * TW_CSV_MARK_KINDS + mark */
   uint32_t mark_count;
-  uint32_t open_field; /* how many fields of the unfinished record come before the open quote */
+  const uint32_t *breaks; /* for each line break inside quotes: its record. There are line_count - record_count */
+  uint32_t open_field;    /* how many fields of the unfinished record come before the open quote */
 } tw_csv_block;
 
 /* The bytes start a record and have slack. Whatever follows their last line end is left over. */
