@@ -12,6 +12,7 @@
 #include "core/store/merger.h"
 #include "core/store/radix.h"
 
+enum { LONG_RECORD = 128 }; /* on average; such records span cache lines that nothing else would fetch in time */
 enum { SMALLEST_BUFFER = 16 << 10, LARGEST_BUFFER = 256 << 10, BYTES_PER_ENTRY = 2 * sizeof(tw_sort_entry) };
 
 typedef struct {
@@ -69,13 +70,18 @@ void tw_sorter_free(tw_sorter *sorter) {
 
 /* Sorting a pile */
 
+static inline void prefetch_span(const char *bytes, size_t size) {
+  for (size_t at = 0; at < size; at += 64) __builtin_prefetch(bytes + at);
+}
+
 static bool list_block(void *context, uint32_t number, uint32_t worker, tw_error *error) {
   (void)worker, (void)error;
   const pile *heap = context;
   const block *from = &ITEMS(heap->blocks, block)[number];
   const char *record = from->records.bytes;
+  bool are_long = from->records.size / from->records.count > LONG_RECORD;
   for (size_t i = 0; i < from->records.count; i++, record += tw_record_size(record)) {
-    __builtin_prefetch(record + 1024);
+    prefetch_span(record + 2048, are_long ? tw_record_size(record) : 1);
     heap->entries[from->first + i] = (tw_sort_entry){tw_key_word(record, 0), record};
   }
   return true;
@@ -130,6 +136,8 @@ const char **tw_sorter_order(tw_arena *arena, tw_sorter_piece piece) {
   tw_radix_sort((tw_sort_range){piece.entries, spare, piece.count, 0});
   const char **records = (const char **)spare;
   for (uint32_t i = 0; i < piece.count; i++) records[i] = piece.entries[i].record;
+  if (piece.count && tw_record_size(records[0]) > LONG_RECORD)
+    for (uint32_t i = 0; i < piece.count; i++) prefetch_span(records[i], tw_record_size(records[i]));
   return records;
 }
 
