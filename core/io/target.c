@@ -1,17 +1,21 @@
 /* Atomic files. The bytes go to an unnamed file in the target's folder, which the kernel removes however the process
  * ends. Publishing links it in. A link cannot replace a file, so where there is an old one the new file has a hidden
- * name for the instant before a rename. On a file system without unnamed files it has that name from the start. */
+ * name for the instant before a rename. That name follows from the target's, so that the next run can remove what a
+ * kill in that instant left. On a file system without unnamed files it has a random hidden name from the start. */
 #include "core/io/target.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/hash.h"
 #include "core/io/encoding.h"
 #include "core/io/gzip.h"
 #include "core/io/old_text.h"
@@ -20,7 +24,8 @@ enum { WRITE_BACK_EVERY = 8 << 20, MOST_LINKS = 40 };
 
 struct tw_target {
   const char *name; /* for messages */
-  const char *path, *folder, *hidden_path;
+  const char *path, *folder;
+  const char *hidden_path, *usual_hidden_path; /* the first is random until the file takes the second */
   int descriptor;
   bool direct, has_hidden_name, gzip, appends;
   const char *encoding;   /* NULL for UTF-8 */
@@ -33,8 +38,8 @@ struct tw_target {
 static void abandon(void *object) {
   tw_target *target = object;
   tw_arena_free(&target->scratch);
-  if (target->descriptor >= 0) close(target->descriptor);
   if (target->has_hidden_name) unlink(target->hidden_path);
+  if (target->descriptor >= 0) close(target->descriptor);
 }
 
 static const char *folder_of(tw_arena *arena, const char *path) {
@@ -66,11 +71,26 @@ static bool fail_to_write(const tw_target *target, tw_error *error) {
   return tw_fail_system(error, "cannot write %s", target->name);
 }
 
+/* A live run holds a lock on its file for as long as that has the name. */
+static void remove_if_orphaned(const char *path) {
+  int descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  struct stat held, named;
+  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && fstat(descriptor, &held) == 0 && lstat(path, &named) == 0 &&
+      held.st_ino == named.st_ino)
+    unlink(path);
+  close(descriptor);
+}
+
 static bool open_beside(tw_target *target, tw_arena *arena, const struct stat *old, tw_error *error) {
   if (!(target->path = tw_target_resolve(arena, target->name, error))) return false;
   if (!(target->folder = folder_of(arena, target->path))) return tw_fail_memory(error);
   target->hidden_path = tw_arena_format(arena, "%s.tideway-%08x%08x", target->folder, arc4random(), arc4random());
-  if (!target->hidden_path) return tw_fail_memory(error);
+  const char *base = base_name(target->path);
+  target->usual_hidden_path =
+      tw_arena_format(arena, "%s.tideway-%016llx", target->folder, (unsigned long long)XXH3_64bits(base, strlen(base)));
+  if (!target->hidden_path || !target->usual_hidden_path) return tw_fail_memory(error);
+  remove_if_orphaned(target->usual_hidden_path);
   if (old && access(target->path, W_OK) != 0) return fail_to_write(target, error);
   mode_t mode = old ? old->st_mode & 0777 : 0666;
   target->descriptor = open(target->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
@@ -205,14 +225,31 @@ static bool link_as(const tw_target *target, const char *path) {
   return linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
+static bool link_hidden(tw_target *target) {
+  if (flock(target->descriptor, LOCK_EX | LOCK_NB) != 0 || !link_as(target, target->usual_hidden_path))
+    return link_as(target, target->hidden_path);
+  target->hidden_path = target->usual_hidden_path;
+  return true;
+}
+
+/* Signals wait, since one that ended the process here would leave the hidden name behind. */
+static bool replace(tw_target *target, tw_error *error) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  target->has_hidden_name = target->has_hidden_name || link_hidden(target);
+  bool done =
+      (target->has_hidden_name && rename(target->hidden_path, target->path) == 0) || fail_to_write(target, error);
+  if (done) target->has_hidden_name = false;
+  flock(target->descriptor, LOCK_UN);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return done;
+}
+
 bool tw_target_publish(tw_target *target, tw_error *error) {
   if (target->direct) return true;
   if (!check_old_file(target, error)) return false;
-  if (target->has_hidden_name || !link_as(target, target->path)) {
-    target->has_hidden_name = target->has_hidden_name || link_as(target, target->hidden_path);
-    if (!target->has_hidden_name || rename(target->hidden_path, target->path) != 0) return fail_to_write(target, error);
-    target->has_hidden_name = false;
-  }
+  if ((target->has_hidden_name || !link_as(target, target->path)) && !replace(target, error)) return false;
   /* The file is in place, so a folder that cannot be synced is no reason to say that the run failed. */
   int folder = open(target->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder >= 0) {
