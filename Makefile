@@ -127,10 +127,11 @@ $(dir $(LIBRARY))%.so: $$(call objects,adapters/$$*) adapters/%/libraries | $(LI
 	@$(CC) -shared $(COMMON) $(filter %.o,$^) -o $@ $(LINKING) -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) $(LIBRARY) \
 	  $(shell cat adapters/$*/libraries) $(LIBRARIES)
 
+$(BUILD)/spec/faults: SPEC_FLAGS = -shared -fPIC -D_GNU_SOURCE
 $(BUILD)/spec/%: spec/support/%.c | all
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(CC) -std=c11 -O2 $(WARNINGS) $< -o $@ -lcsv
+	@$(CC) -std=c11 -O2 $(WARNINGS) $(SPEC_FLAGS) $< -o $@ -lcsv
 
 $(BUILD)/objects/%.c.o: %.c
 	@mkdir -p $(@D)
