@@ -103,7 +103,7 @@ function sets.case_option(keys)
 end
 
 ---Code for a list of keys.
----@param keys tideway.ImportedKey[]
+---@param keys table[] each with a name
 ---@param directed? boolean whether to say which descend
 ---@return string
 function sets.list(keys, directed)

@@ -46,7 +46,8 @@ return function(c)
       local clean_name = clean_name_of[name]
       name_of[column] = kind == COLUMN_SIMILARITY and rows:add(column) or kind == CANONICAL and clean_name or name
       if kind == COLUMN_SIMILARITY then
-        derived[#derived + 1] = code.column(name_of[column]) .. " = " .. (clean_name and fuzzy.similarity(name, clean_name) or "1")
+        local score = clean_name and fuzzy.similarity(name, clean_name) or "1"
+        derived[#derived + 1] = code.column(name_of[column]) .. " = " .. score
       end
     end
   end

@@ -46,7 +46,8 @@ return function(c)
     local source = sets.source(c, column, "SourceInputColumnLineageID")
     source = source and rows:find(assert(source.lineage))
     if source and kind == COLUMN_SIMILARITY then
-      local score = is_exact[source] and "Similarity > 0 ? 1 : 0" or fuzzy.similarity(source.name, add(partner_of[source]))
+      local score = is_exact[source] and "Similarity > 0 ? 1 : 0"
+        or fuzzy.similarity(source.name, add(partner_of[source]))
       name_of[column] = rows:add(column)
       derived[#derived + 1] = code.column(name_of[column]) .. " = " .. score
     else

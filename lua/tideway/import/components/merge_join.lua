@@ -13,14 +13,14 @@ return function(c)
   for _, column in ipairs(result.columns) do
     local source, side = sets.source(c, assert(column.element), "InputColumnID")
     table.insert(picks[side], sets.renaming(column.name, assert(source).name))
-    if side == 1 then left_name_of[source] = column.name end
+    if side == 1 then left_name_of[assert(source)] = column.name end
   end
 
   -- Both sides get each key under one name. In a full join that column is filled from either, so it is an extra one.
   local keys, right_keys = sets.sorted_by(c, 1), sets.sorted_by(c, 2)
   keys = { unpack(keys, 1, tonumber(c.element:property "NumKeyColumns") or 1) }
   for i, key in ipairs(keys) do
-    local name = kind ~= "full" and left_name_of[key.column]
+    local name = kind ~= "full" and left_name_of[key.column] or nil
     if not name then
       name = result:add(nil, result:free_name(key.name .. "_key"))
       table.insert(picks[1], sets.renaming(name, key.name))
