@@ -10,15 +10,19 @@
 
 enum { STEP, SOURCE, LINE, COLUMN, VALUE, REASON, ROW, REJECT_COLUMNS };
 
+static bool make_room(tw_packet *packet, uint32_t more) {
+  if (packet->stray_capacity - packet->stray_count >= more) return true;
+  uint32_t capacity = 2 * packet->stray_capacity + more;
+  tw_stray *strays = TW_TAKE_ARRAY(&packet->notes, tw_stray, capacity);
+  if (!strays) return false;
+  if (packet->stray_count) memcpy(strays, packet->strays, sizeof *strays * packet->stray_count);
+  packet->strays = strays;
+  packet->stray_capacity = capacity;
+  return true;
+}
+
 static tw_stray *add_stray(tw_packet *packet, uint32_t root, uint32_t output) {
-  if (packet->stray_count == packet->stray_capacity) {
-    uint32_t capacity = 2 * packet->stray_capacity + 16;
-    tw_stray *strays = TW_TAKE_ARRAY(&packet->notes, tw_stray, capacity);
-    if (!strays) return NULL;
-    if (packet->stray_count) memcpy(strays, packet->strays, sizeof *strays * packet->stray_count);
-    packet->strays = strays;
-    packet->stray_capacity = capacity;
-  }
+  if (!make_room(packet, 1)) return NULL;
   tw_stray *stray = &packet->strays[packet->stray_count];
   *stray = (tw_stray){.root = root, .serial = packet->stray_count++, .stop = packet->stop, .output = output};
   return stray;
@@ -61,8 +65,15 @@ static tw_fault fault_of(const tw_batch *batch, uint32_t row) {
   return batch->faults ? batch->faults[row] : (tw_fault){.reason = "reached an output that nothing reads"};
 }
 
-static bool keep_string(tw_arena *arena, const char **string) {
-  return !*string || (*string = tw_arena_string(arena, *string));
+/* Neighbours mostly share their words, and one copy serves them all. */
+typedef struct {
+  const char *original, *copy;
+} latest_string;
+
+static bool keep_string(tw_arena *arena, latest_string *latest, const char **string) {
+  if (!*string) return true;
+  if (*string != latest->original) *latest = (latest_string){*string, tw_arena_string(arena, *string)};
+  return (*string = latest->copy);
 }
 
 static bool note_rejects(tw_packet *packet, const tw_output *output, uint32_t number, const tw_batch *batch) {
@@ -70,9 +81,12 @@ static bool note_rejects(tw_packet *packet, const tw_output *output, uint32_t nu
   uint32_t shown = output->schema.count - (output->explains ? 3 : 0);
   tw_vector json;
   if (!tw_json_objects(&work, output->schema.columns, shown, batch->columns, batch->rows, &json)) return false;
+  if (!make_room(packet, batch->rows.count)) return false;
+  latest_string reason = {0}, column = {0};
   TW_EACH_ROW (row, batch->rows) {
     tw_fault fault = fault_of(batch, row);
-    if (!keep_string(work.arena, &fault.reason) || !keep_string(work.arena, &fault.column)) return false;
+    if (!keep_string(work.arena, &reason, &fault.reason) || !keep_string(work.arena, &column, &fault.column))
+      return false;
     if (fault.value.bytes && !(fault.value.bytes = tw_arena_copy(work.arena, fault.value.bytes, fault.value.size)))
       return false;
     tw_stray *stray = add_stray(packet, tw_root_of(batch, row), number);
@@ -127,7 +141,25 @@ static int by_input_order(const void *a, const void *b) {
   return x->serial < y->serial ? -1 : 1;
 }
 
-static tw_text text_or_null(const char *string) { return string ? tw_text_of(string) : (tw_text){0}; }
+/* Strays that all come from one step are in order already. */
+static void put_in_order(tw_stray *strays, uint32_t count) {
+  uint32_t ordered = 1;
+  while (ordered < count && by_input_order(&strays[ordered - 1], &strays[ordered]) < 0) ordered++;
+  if (ordered < count) qsort(strays, count, sizeof *strays, by_input_order);
+}
+
+static void set_text(const tw_vector *column, uint32_t row, tw_text text) {
+  column->texts[row] = text;
+  column->nulls[row] = !text.bytes;
+}
+
+/* A string that the row above has too is not measured again. */
+static void set_string(const tw_vector *column, uint32_t row, const char *string) {
+  if (row && column->texts[row - 1].bytes == string)
+    set_text(column, row, column->texts[row - 1]);
+  else
+    set_text(column, row, string ? tw_text_of(string) : (tw_text){0});
+}
 
 /* Hands the packet's first `count` strays to the step that keeps the run's rejects. */
 static bool hand_over(tw_course *course, tw_packet *packet, uint32_t count, tw_error *error) {
@@ -146,19 +178,12 @@ static bool hand_over(tw_course *course, tw_packet *packet, uint32_t count, tw_e
     call.input.positions[row] = stray->position;
     columns[LINE].integers[row] = (int64_t)tw_line_of(stray->position);
     columns[LINE].nulls[row] = !columns[LINE].integers[row];
-    tw_text texts[REJECT_COLUMNS] = {
-        [STEP] = tw_text_of(run->step_names[course->stops[stray->stop].route.step->number]),
-        [SOURCE] = text_or_null(tw_run_origin_name(run, stray->position)),
-        [COLUMN] = text_or_null(stray->fault.column),
-        [VALUE] = stray->fault.value,
-        [REASON] = tw_text_of(stray->fault.reason),
-        [ROW] = stray->json,
-    };
-    for (uint32_t c = 0; c < REJECT_COLUMNS; c++) {
-      if (c == LINE) continue;
-      columns[c].texts[row] = texts[c];
-      columns[c].nulls[row] = !texts[c].bytes;
-    }
+    set_string(&columns[STEP], row, run->step_names[course->stops[stray->stop].route.step->number]);
+    set_string(&columns[SOURCE], row, tw_run_origin_name(run, stray->position));
+    set_string(&columns[COLUMN], row, stray->fault.column);
+    set_text(&columns[VALUE], row, stray->fault.value);
+    set_string(&columns[REASON], row, stray->fault.reason);
+    set_text(&columns[ROW], row, stray->json);
   }
   return keeper->accept->work(keeper, &call) && keeper->accept->in_turn(keeper, &call);
 }
@@ -166,7 +191,7 @@ static bool hand_over(tw_course *course, tw_packet *packet, uint32_t count, tw_e
 bool tw_strays_settle(tw_course *course, tw_packet *packet, tw_error *error) {
   if (packet->out_of_memory) return tw_fail_memory(error);
   if (!packet->stray_count) return true;
-  qsort(packet->strays, packet->stray_count, sizeof *packet->strays, by_input_order);
+  put_in_order(packet->strays, packet->stray_count);
   tw_run *run = course->run;
   uint32_t kept = 0;
   const tw_error *failure = NULL;
