@@ -17,6 +17,9 @@ typedef struct {
 /* Copies STRIDE bytes, and returns a bit for each that starts a delimiter, or is a quote or a line break. */
 typedef uint32_t copier(char *to, const char *from, tw_csv_dialect dialect);
 
+/* Copies the text with each quote twice, and returns the end of the copy. It needs twice the text's size, and slack. */
+typedef char *doubler(char *out, tw_text text, char quote);
+
 static inline uint32_t copy_portably(char *to, const char *from, tw_csv_dialect dialect) {
   typedef signed char bytes __attribute__((vector_size(16)));
   uint32_t found = 0;
@@ -34,6 +37,14 @@ static inline uint32_t copy_portably(char *to, const char *from, tw_csv_dialect 
   return found;
 }
 
+static inline char *double_portably(char *out, tw_text text, char quote) {
+  for (size_t at = 0; at < text.size; at++) {
+    out[0] = out[1] = text.bytes[at];
+    out += 1 + (text.bytes[at] == quote);
+  }
+  return out;
+}
+
 #ifdef TW_AVX2
 TW_AVX2 static inline uint32_t copy_with_avx2(char *to, const char *from, tw_csv_dialect dialect) {
   __m256i text = _mm256_loadu_si256((const __m256i *)from);
@@ -42,6 +53,32 @@ TW_AVX2 static inline uint32_t copy_with_avx2(char *to, const char *from, tw_csv
                                         _mm256_cmpeq_epi8(text, _mm256_set1_epi8(dialect.quote)) |
                                         _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\n')) |
                                         _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\r')));
+}
+
+/* Text such as JSON is thick with quotes, so a stride that has any is spread four bytes at a time, with no branches. */
+TW_AVX2 static inline char *double_with_avx2(char *out, tw_text text, char quote) {
+  static const uint8_t spread[16][8] = {
+      {0, 1, 2, 3},       {0, 0, 1, 2, 3},       {0, 1, 1, 2, 3},       {0, 0, 1, 1, 2, 3},
+      {0, 1, 2, 2, 3},    {0, 0, 1, 2, 2, 3},    {0, 1, 1, 2, 2, 3},    {0, 0, 1, 1, 2, 2, 3},
+      {0, 1, 2, 3, 3},    {0, 0, 1, 2, 3, 3},    {0, 1, 1, 2, 3, 3},    {0, 0, 1, 1, 2, 3, 3},
+      {0, 1, 2, 2, 3, 3}, {0, 0, 1, 2, 2, 3, 3}, {0, 1, 1, 2, 2, 3, 3}, {0, 0, 1, 1, 2, 2, 3, 3},
+  };
+  for (size_t at = 0; at < text.size; at += STRIDE) {
+    unsigned size = (unsigned)TW_MIN(text.size - at, STRIDE);
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)(text.bytes + at));
+    uint32_t quotes =
+        _bzhi_u32((uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(quote))), size);
+    _mm256_storeu_si256((__m256i *)out, bytes);
+    if (quotes) {
+#pragma GCC unroll 8
+      for (unsigned i = 0; i < STRIDE; i += 4)
+        _mm_storeu_si64(
+            out + i + __builtin_popcount(_bzhi_u32(quotes, i)),
+            _mm_shuffle_epi8(_mm_loadu_si32(text.bytes + at + i), _mm_loadu_si64(spread[quotes >> i & 15])));
+    }
+    out += size + (unsigned)__builtin_popcount(quotes);
+  }
+  return out;
 }
 #endif
 
@@ -55,23 +92,13 @@ TW_INLINE size_t copy_plain(copier *copy, char *to, tw_text text, tw_csv_dialect
 }
 
 /* Any field but a NULL. It needs twice its size, and slack. */
-TW_INLINE char *put_with_care(copier *copy, char *out, tw_text text, const tw_csv_writing *options) {
+TW_INLINE char *put_with_care(copier *copy, doubler *double_quotes, char *out, tw_text text,
+                              const tw_csv_writing *options) {
   tw_csv_dialect dialect = options->dialect;
   bool must_quote = options->quote_all || (text.size ? tw_text_equal(text, options->null_word) : options->quote_empty);
   if (!must_quote && copy_plain(copy, out, text, dialect) == text.size) return out + text.size;
   *out++ = dialect.quote;
-  const tw_csv_dialect quotes_only = {.delimiter = {dialect.quote}, .quote = dialect.quote};
-  for (size_t at = 0; at < text.size; at += STRIDE) {
-    size_t size = TW_MIN(text.size - at, STRIDE), done = 0;
-    uint64_t special = copy(out, text.bytes + at, quotes_only) & ((UINT64_C(1) << size) - 1);
-    for (; special; special &= special - 1) { /* each quote moves the rest of the stride on by one */
-      size_t found = (size_t)__builtin_ctzll(special);
-      out += found - done + (text.bytes[at + found] == dialect.quote);
-      done = found;
-      memcpy(out, text.bytes + at + found, STRIDE);
-    }
-    out += size - done;
-  }
+  out = double_quotes(out, text, dialect.quote);
   *out = dialect.quote;
   return out + 1;
 }
@@ -91,8 +118,8 @@ static char *enlarge(tw_arena *arena, room *lines, const char *out, size_t more)
 }
 
 /* Every column has `nulls`. */
-TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *arena, const tw_vector *columns,
-                       uint32_t count, tw_rows rows, tw_text *result) {
+TW_INLINE bool lay_out(copier *copy, doubler *double_quotes, const tw_csv_writing *options, tw_arena *arena,
+                       const tw_vector *columns, uint32_t count, tw_rows rows, tw_text *result) {
   const tw_csv_dialect dialect = options->dialect;
   const tw_text null_word = options->null_word, line_end = options->line_end;
   const size_t line_margin = count * (STRIDE + null_word.size + sizeof dialect.delimiter) + line_end.size + TW_SLACK;
@@ -115,7 +142,7 @@ TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *ar
       } else {
         size_t needed = 2 * text.size + line_margin;
         if ((size_t)(lines.end - out) < needed && !(out = enlarge(arena, &lines, out, needed))) return false;
-        out = is_null ? mempcpy(out, text.bytes, text.size) : put_with_care(copy, out, text, options);
+        out = is_null ? mempcpy(out, text.bytes, text.size) : put_with_care(copy, double_quotes, out, text, options);
       }
       memcpy(out, dialect.delimiter, sizeof dialect.delimiter);
       out += dialect.delimiter_size;
@@ -129,7 +156,7 @@ TW_INLINE bool lay_out(copier *copy, const tw_csv_writing *options, tw_arena *ar
 #ifdef TW_AVX2
 TW_AVX2 static bool lay_out_with_avx2(const tw_csv_writing *options, tw_arena *arena, const tw_vector *columns,
                                       uint32_t count, tw_rows rows, tw_text *result) {
-  return lay_out(copy_with_avx2, options, arena, columns, count, rows, result);
+  return lay_out(copy_with_avx2, double_with_avx2, options, arena, columns, count, rows, result);
 }
 #endif
 
@@ -143,7 +170,7 @@ static bool make_lines(const tw_step *step, tw_work *work, tw_vector *texts, tw_
 #ifdef TW_AVX2
   if (tw_cpu_has_avx2()) return lay_out_with_avx2(options, work->arena, texts, count, rows, lines);
 #endif
-  return lay_out(copy_portably, options, work->arena, texts, count, rows, lines);
+  return lay_out(copy_portably, double_portably, options, work->arena, texts, count, rows, lines);
 }
 
 /* Names the first cell that the encoding cannot hold, if that is why the lines could not be packed. */

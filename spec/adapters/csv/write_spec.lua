@@ -14,6 +14,21 @@ describe("write_csv", function()
     end
   )
 
+  it("doubles quotes however thick they lie", function()
+    local csv = support.lines("a", 3000, function(i)
+      local text = ("x"):rep(i % 37)
+      for place = 0, 11 do
+        text = text .. (bit.band(bit.rshift(i, place), 1) == 1 and '""' or string.char(97 + place))
+      end
+      return '"' .. text:rep(1 + i % 4) .. '"'
+    end)
+    folder:write("in.csv", csv)
+    for _, portable in ipairs { "false", "true" } do
+      local script = 'require("tideway.c").tw_cpu_use_portable(%s); tw.read_csv "in.csv"'
+      support.same_text(csv, folder:csv(script:format(portable)))
+    end
+  end)
+
   it("writes the header when there are no rows", function() assert.equal("a\n", folder:csv 'tw.rows("a int", {})') end)
 
   it(

@@ -23,6 +23,18 @@ describe("fixed-width files", function()
     function() assert.equal("Code,Name,Qty\n001,Al,\n002,,\n003,Bo,1\n", read "001Al\n002\n003Bo       1   \n") end
   )
 
+  it("reads back what it encoded and compressed, over many blocks", function()
+    local csv = support.lines(
+      "Code,Name,Qty",
+      60000,
+      function(i) return ("%03d,Zoë €,%d"):format(i % 999, i % 97) end
+    )
+    folder:write("in.csv", csv)
+    folder:succeeds [[tw.read_csv("in.csv", { columns = "Qty int" })
+      :write_fixed("out.gz", { widths = { 3, 6, 4 }, encoding = "utf-16" }); tw.run()]]
+    support.same_text(csv, folder:csv(('tw.read_fixed("out.gz", { %s })'):format(STOCK)))
+  end)
+
   it("rejects lines that were cut or are too long", function()
     refused("001Al       1\n002Bo    12\n", nil, "line 2", "Qty", "too short: 11 characters, not 13")
     refused("001Al  \n", nil, "too short")

@@ -112,7 +112,7 @@ describe("read_json", function()
   it("reads back what write_json wrote, over many blocks", function()
     local csv = support.lines("n,t", 30000, function(i) return ('%d,"é\\""\n%s]}\1"'):format(i, ("x"):rep(i % 70)) end)
     folder:write("a.csv", csv)
-    for _, name in ipairs { "b.json", "b.jsonl" } do
+    for _, name in ipairs { "b.json", "b.jsonl", "b.json.gz", "b.jsonl.gz" } do
       folder:succeeds(('tw.read_csv("a.csv", { columns = "n int" }):write_json %q; tw.run()'):format(name))
       support.same_text(csv, folder:csv(("tw.read_json %q"):format(name)))
     end
