@@ -253,7 +253,8 @@ describe("importing the components that sort, group and join", function()
   local PEOPLE = { { { "Name" }, "Name\nzed\nhello\nhelo\n" } }
 
   it("looks up fuzzily, and keeps rows without a match", function()
-    folder:succeeds [[tw.connect("sqlite:db.sqlite"):execute "CREATE TABLE Ref AS SELECT CAST(7 AS INT) Id, CAST('hello' AS TEXT) Name"]]
+    folder:succeeds [=[tw.connect("sqlite:db.sqlite"):execute [[CREATE TABLE Ref AS
+      SELECT CAST(7 AS INT) Id, CAST('hello' AS TEXT) Name]] ]=]
     local properties = { ReferenceTableName = "_x005B_Ref_x005D_", MinSimilarity = 0.7 }
     gives(
       "Name,Key,Score,Own\nzed,,0,0\nhello,7,1,1\nhelo,7,0.8,0.8\n",
