@@ -1,7 +1,7 @@
 -- One component of a data flow, as its converter sees it. A converter is a function in components/ that takes this,
 -- and says with `give` what rows leave by each output:
 --
---   local rows = c:keep(c:input():after(":filter(%s, { %s })", code.string(condition), c:name_option()))
+--   local rows = c:keep(c:input():after(":filter(%s):named(%s)", code.string(condition), code.string(c.name)))
 --   c:give(c.outputs[1], rows)
 local Rows = require "tideway.import.rows"
 local Script = require "tideway.import.script"
@@ -143,9 +143,6 @@ function Component.dispositions_of(element)
   end
   return known(element.attr.errorRowDisposition), known(element.attr.truncationRowDisposition)
 end
-
----@return string code for the option that names a step
-function Component:name_option() return "name = " .. code.string(self.name) end
 
 ---Code for a property's value: its property expression on the task if it has one, else its text, else nil.
 ---@param name string

@@ -35,17 +35,8 @@ local FIXED_PROPERTIES = {
   "DataRowsToSkip",
 }
 
-local function utf8_of(hex)
-  local point = tonumber(hex, 16)
-  if point < 0x80 then return string.char(point) end
-  local last, rest = 0x80 + point % 64, math.floor(point / 64)
-  if point < 0x800 then return string.char(0xC0 + rest, last) end
-  return string.char(0xE0 + math.floor(rest / 64), 0x80 + rest % 64, last)
-end
-
--- SSIS spells a comma _x002C_.
 local function unescaped(text)
-  text = (text or ""):gsub("_x(%x%x%x%x)_", utf8_of)
+  text = require("tideway.import.xml").unescape(text or "")
   return text ~= "" and text ~= "<none>" and text or nil
 end
 

@@ -55,6 +55,19 @@ function Element:property(name)
   return property and property.text ~= "" and property.text or nil
 end
 
+local function utf8_of(hex)
+  local point = tonumber(hex, 16)
+  if point < 0x80 then return string.char(point) end
+  local last, rest = 0x80 + point % 64, math.floor(point / 64)
+  if point < 0x800 then return string.char(0xC0 + rest, last) end
+  return string.char(0xE0 + math.floor(rest / 64), 0x80 + rest % 64, last)
+end
+
+---Some properties spell a comma _x002C_.
+---@param text string
+---@return string
+function xml.unescape(text) return (text:gsub("_x(%x%x%x%x)_", utf8_of)) end
+
 local function without_prefix(name) return name:match "[^:]*$" end
 
 ---@param text string

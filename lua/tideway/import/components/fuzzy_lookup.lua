@@ -4,17 +4,15 @@ local Script = require "tideway.import.script"
 local code = require "tideway.import.code"
 local fuzzy = require "tideway.import.fuzzy"
 local sets = require "tideway.import.sets"
+local sql = require "tideway.import.sql"
 local xml = require "tideway.import.xml"
 
 local SCORES = { ["1"] = "Similarity", ["2"] = "Confidence" }
 local COLUMN_SIMILARITY = "3"
 
-local function character(hex) return xml.parse("<c>&#x" .. hex .. ";</c>", "a name").text end
-
--- These properties spell a bracket _x005B_.
 local function text_of(element, property)
   local text = element:property(property)
-  return text and (text:gsub("_x(%x%x%x%x)_", character))
+  return text and xml.unescape(text)
 end
 
 ---@param c tideway.ImportedComponent
@@ -55,7 +53,7 @@ return function(c)
     end
   end
 
-  local query = ("tw.read_sql(%s, %s)"):format(c:connection():code(), code.string("SELECT * FROM " .. table_name))
+  local query = sql.read(c, { table = code.string(table_name) }, {})
   local reference = c:keep(Rows.new(query), c.name .. " reference")
   local options = fuzzy.options(c, on, exact, "add = " .. code.strings(added), 'unmatched = "keep"')
   rows = rows:after(":fuzzy_lookup(%s, %s):derive(%s)", reference.code, options, code.strings(derived))
