@@ -4,9 +4,9 @@ local code = {}
 local WIDTH = 100
 
 local KEYWORDS = {}
-for word in
-  ("and break do else elseif end false for function goto if in local nil not or repeat return then true until while"):gmatch "%a+"
-do
+local RESERVED = "and break do else elseif end false for function goto if in local nil not or repeat return then "
+  .. "true until while"
+for word in RESERVED:gmatch "%a+" do
   KEYWORDS[word] = true
 end
 
@@ -22,9 +22,7 @@ code.KEPT_BREAK = "\1"
 function code.string(text)
   if not text:find '[%c\\"]' then return '"' .. text .. '"' end
   if not text:find "[%c\\']" then return "'" .. text .. "'" end
-  if text:find "[%z\1-\8\11-\31\127]" or not text:find "%S" then
-    return '"' .. text:gsub('[%c\\"]', escape) .. '"'
-  end
+  if text:find "[%z\1-\8\11-\31\127]" or not text:find "%S" then return '"' .. text:gsub('[%c\\"]', escape) .. '"' end
   local level = ""
   while (text .. "]"):find("]" .. level .. "]", 1, true) or text:find("[" .. level .. "[", 1, true) do
     level = level .. "="
@@ -65,8 +63,7 @@ local function is_name(name) return name:find "^[%a_][%w_]*$" ~= nil and not KEY
 ---@param name string
 ---@return string
 function code.field(owner, name)
-  return owner
-    .. (is_name(name) and "." .. name or "[ " .. code.string(name) .. " ]"):gsub('^%[ (".*") %]$', "[%1]")
+  return owner .. (is_name(name) and "." .. name or "[ " .. code.string(name) .. " ]"):gsub('^%[ (".*") %]$', "[%1]")
 end
 
 ---An entry of a table, `name = value`, or nil if the value is nil.
