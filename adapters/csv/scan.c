@@ -146,6 +146,10 @@ TW_INLINE bool scan(finder *find, parity *running_parity, tw_arena *arena, size_
     }
     uint64_t any_separator = found.delimiters | found.returns | found.feeds;
     uint64_t separator_ends = delimiter_ends | found.returns | found.feeds;
+    if (!(any_separator | separator_ends | found.quotes | was_closing)) { /* the middle of a long text */
+      was_separator = was_return = 0;
+      continue;
+    }
     uint64_t after_separator = separator_ends << 1 | was_separator, inside, closing, after_closing;
     for (;;) {
       inside = running_parity(found.quotes) ^ was_inside;

@@ -1,11 +1,14 @@
 local support = require "spec.support"
 
 local BLOCK_SIZES = "{ 1, 2, 7, 31, 63, 64, 65, 127, 128, 200, 1000, 4096, 262144 }"
-local PIECES = { "a", "bc", " ", "1", ",", '"', '""', "\n", "\r\n", "\r", "é", "日本", "\t", ("x"):rep(61), '",', ',"' }
+local PIECES =
+  { "a", "bc", " ", "1", ",", '"', '""', "\n", "\r\n", "\r", "é", "日本", "\t", ("x"):rep(61), '",', ',"' }
 
 local function random_text()
   local pieces = {}
-  for i = 1, math.random(0, math.random(20) == 1 and 60 or 4) do pieces[i] = PIECES[math.random(#PIECES)] end
+  for i = 1, math.random(0, math.random(20) == 1 and 60 or 4) do
+    pieces[i] = PIECES[math.random(#PIECES)]
+  end
   return table.concat(pieces)
 end
 
@@ -24,7 +27,9 @@ local function random_file(seed)
   local lines, count = {}, math.random(50, 200)
   for line = 0, count do
     local fields = {}
-    for i = 1, width do fields[i] = line == 0 and "c" .. i or random_field(bare_quotes) end
+    for i = 1, width do
+      fields[i] = line == 0 and "c" .. i or random_field(bare_quotes)
+    end
     if line > 0 then fields[math.random(width)] = tostring(line) end
     local is_cut_short = line == count and math.random(2) == 1
     lines[line + 1] = table.concat(fields, ",") .. (is_cut_short and "" or line_ends[math.random(#line_ends)])
@@ -63,7 +68,18 @@ describe("the CSV scanner", function()
 
       local records = reference.stdout:match "\n(.*)"
       support.contains(names, "vector-1\n", "portable-262144\n")
-      for name in names:gmatch "%S+" do support.same_text(records, folder:read(name), name) end
+      for name in names:gmatch "%S+" do
+        support.same_text(records, folder:read(name), name)
+      end
     end)
   end
+
+  it("counts the line breaks inside fields, wherever the blocks are cut", function()
+    local record = '1,"a\n\n""b"",\r\n' .. ("x"):rep(200) .. '\n"\n2,plain\n3,"c\nd"\n' -- eight lines
+    folder:write("in.csv", "n,text\n" .. record:rep(50) .. "bad,last\n")
+    for _, size in ipairs { 7, 64, 300, 1000, 262144 } do
+      local job = 'tw.settings { block_size = %d } tw.read_csv("in.csv", { columns = "n int" }):collect()'
+      support.contains(folder:fails(job:format(size)), "line 402")
+    end
+  end)
 end)
