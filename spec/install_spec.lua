@@ -25,7 +25,7 @@ describe("installing", function()
     output_of "mv 'stage/opt/my tools' p"
     assert.equal("A,B\n1,2\n", output_of "env -u LUA_PATH -u LUA_CPATH p/bin/tideway run job.lua -q")
     local paths = "LUA_PATH='p/share/lua/5.1/?.lua;p/share/lua/5.1/?/init.lua' LUA_CPATH='p/lib/lua/5.1/?.so'"
-    assert.equal("A,B\n1,2\n", output_of(paths .. " luajit job.lua"))
+    assert.equal("A,B\n1,2\n", output_of(paths .. " " .. support.luajit .. " job.lua"))
     support.contains(folder:read "p/share/lua/5.1/tideway/annotations/tideway/adapters/csv/read.lua", "---@param")
     support.contains(folder:read "p/share/man/man1/tideway.1", ".TH TIDEWAY")
   end)

@@ -24,7 +24,9 @@ end
 
 local paths = 0
 local function new_path()
-  paths = paths + 1
+  repeat -- busted loads this module anew for each spec file
+    paths = paths + 1
+  until not lfs.attributes(root .. "/" .. paths) and not lfs.attributes(root .. "/" .. paths .. ".db")
   return root .. "/" .. paths
 end
 

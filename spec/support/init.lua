@@ -9,6 +9,11 @@ support.build = assert(os.getenv "TIDEWAY_BUILD", "run the specs with `make test
 ---Text as one word for the shell.
 function support.quote(text) return "'" .. text:gsub("'", [['\'']]) .. "'" end
 
+---A command for plain luajit, which needs the runtime of a sanitized engine loaded first.
+support.luajit = ("LD_PRELOAD=$(ldd %s | awk '/libasan/ { print $3 }') ASAN_OPTIONS=detect_leaks=0 luajit"):format(
+  support.quote(support.build .. "/bin/tideway")
+)
+
 ---A file's bytes, or nil if it is not there.
 function support.read(path)
   local file = io.open(path, "rb")
@@ -38,7 +43,9 @@ end
 ---A header and `count` lines made by `line(i)`.
 function support.lines(header, count, line)
   local lines = { header }
-  for i = 1, count do lines[i + 1] = line(i) end
+  for i = 1, count do
+    lines[i + 1] = line(i)
+  end
   return table.concat(lines, "\n") .. "\n"
 end
 
@@ -71,8 +78,15 @@ function Folder:list() return support.list(self.path) end
 function Folder:shell(command)
   local quote = support.quote
   local stdout, stderr = self.root .. "/stdout", self.root .. "/stderr"
-  local status = os.execute(("cd %s && PATH=%s:$PATH timeout 120 sh -c %s </dev/null >%s 2>%s"):format(
-    quote(self.path), quote(support.build .. "/bin"), quote(command), quote(stdout), quote(stderr)))
+  local status = os.execute(
+    ("cd %s && PATH=%s:$PATH timeout 120 sh -c %s </dev/null >%s 2>%s"):format(
+      quote(self.path),
+      quote(support.build .. "/bin"),
+      quote(command),
+      quote(stdout),
+      quote(stderr)
+    )
+  )
   return {
     status = status % 256 == 0 and status / 256 or 128 + status % 128,
     stdout = support.read(stdout),
