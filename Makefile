@@ -37,7 +37,7 @@ MAN_PAGE = share/man/man1/tideway.1
 COMPLETION = share/bash-completion/completions/tideway
 SPEC_PROGRAMS := $(patsubst spec/support/%.c,$(BUILD)/spec/%,$(call find,spec/support,*.c))
 
-.PHONY: all product install install-built deb deb-built test sanitize demo lint docs bench include-flags clean
+.PHONY: all product install install-built deb deb-built test sanitize races demo lint docs bench include-flags clean
 .DELETE_ON_ERROR:
 
 # Packages are installed first and the product is built by a second make, which then finds their flags.
@@ -60,11 +60,16 @@ deb-built:
 
 test: all $(SPEC_PROGRAMS)
 	@scripts/setup test
-	@BUILD=$(BUILD) scripts/test
+	@BUILD=$(BUILD) scripts/test $(SPECS)
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitize OPTIMIZE='-O1 -g' \
 	  SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+# The specs that set a number of threads. TSan holds a signal back from a compiled Lua loop, so Ctrl-C is left out.
+races:
+	@$(MAKE) --no-print-directory test BUILD=build/races OPTIMIZE='-O1 -g' SANITIZE=-fsanitize=thread \
+	  SPECS="--exclude-tags=interrupt $$(grep -rlE 'threads( =|")? [0-9%]' spec/lua --include='*_spec.lua' | sort | xargs)"
 
 demo: all
 	@scripts/demo $(abspath $(COMMAND))

@@ -185,7 +185,7 @@ describe("script components", function()
       folder:fails(keep .. "out:add()", "can only be called while")
     end)
 
-    it("stop at Ctrl-C, even in a compiled loop, and publish nothing", function()
+    it("stop at Ctrl-C, even in a compiled loop, and publish nothing #interrupt", function()
       for _, body in ipairs { "while true do end", "while true do out:add().i = 1 end" } do
         folder:script(
           'tw.source { columns = "i int", rows = function(out) io.open("started", "w"):close(); '
