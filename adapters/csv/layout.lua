@@ -49,6 +49,9 @@ function layout.start(input, source)
     local text, is_all = ffi.string(opening.bytes, opening.size), opening.size < size
     local offset, line, stated = after_skipped(text, checked.skip or 0)
     text = text:sub(offset + 1, not is_all and text:sub(-1) == "\r" and -2 or -1) -- its LF may be yet to come
+    if size >= C.TW_CSV_LONGEST_RECORD and not is_all and not text:find "[\r\n]" then
+      errors.raise("%s: %s, line %d: the line is longer than 64 MB", source.step, source.name, line)
+    end
     if is_all and text:sub(-1):find "[^\n]" then text = text .. "\n" end
     local separator, found = checked.delimiter or stated, nil
     if not separator then

@@ -41,8 +41,8 @@ bool tw_csv_piece_read(tw_csv_pieces *self, tw_arena *arena, tw_csv_piece *taken
     if (!tw_input_read(self->input, bytes + text.size, wanted, &got, error)) return false;
     text = (tw_text){bytes, text.size + got};
     if (got < wanted && text.size && bytes[text.size - 1] != '\n') bytes[text.size++] = '\n';
-    cut = whole_lines(bytes, text.size);
-    taken->is_overlong = !cut && text.size > TW_CSV_LONGEST_RECORD;
+    taken->is_overlong = text.size > TW_CSV_LONGEST_RECORD + 2 && !whole_lines(bytes, TW_CSV_LONGEST_RECORD + 2);
+    cut = taken->is_overlong ? 0 : whole_lines(bytes, text.size);
     self->ended = taken->is_last = got < wanted || taken->is_overlong;
   }
   if (!self->ended) cut = outside_quotes(self->dialect, text.bytes, cut);

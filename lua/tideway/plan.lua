@@ -13,6 +13,8 @@ local types = require "tideway.types"
 
 local plan = {}
 
+local DEEPEST = 2000 -- the planner follows a chain of steps on Lua's stack
+
 ---@class tideway.Side a side output
 ---@field name string
 ---@field schema tideway.Schema
@@ -22,6 +24,7 @@ local plan = {}
 
 ---@class tideway.Node
 ---@field kind string
+---@field depth? integer the number of steps on the longest way from a source to here
 ---@field inputs? tideway.Stream[] in the order in which the step takes them, each to its end
 ---@field schema? tideway.Schema of the main output; a destination has none
 ---@field sides? tideway.Side[]
@@ -73,6 +76,14 @@ end
 function plan.add(node)
   declared = declared + 1
   node.id, node.where, node.inputs, node.outputs = declared, errors.where(), node.inputs or {}, {}
+  node.depth = 1
+  for _, input in ipairs(node.inputs) do
+    node.depth = math.max(node.depth, (input.node.depth or 0) + 1)
+  end
+  if node.depth > DEEPEST and not node.internal then
+    local way_out = "Give many streams to one union, or many phrases to one derive."
+    errors.raise("%s: more than %d steps follow one another. %s", node.kind, DEEPEST, way_out)
+  end
   local main = stream.new(node, node.schema or {})
   for _, side in ipairs(node.sides or {}) do
     stream.new(node, side.schema, side)

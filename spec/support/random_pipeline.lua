@@ -5,10 +5,8 @@ local random = math.random
 local COLUMNS = '{ "Id bigint", "Key string", "Qty int", "Price decimal(9,2)", "Note string" }'
 local NAMES = '{ "Id", "Key", "Qty", "Price", "Note" }'
 local KEYS = { '"Key"', '"Id"', '"Qty"', '"Price"', '{ "Key", "Qty" }', '{ "Note", "Key" }' }
-local ORDERS =
-  { '"Key"', '"Id desc"', '"Price"', '{ "Qty desc", "Note" }', '{ "Note desc", "Key", "Price" }' }
-local CONDITIONS =
-  { "Qty > 5", "Id % 3 != 0", "100 / Qty > 6", "LEN(Note) > 4", "Price < 400", "Id > 2500", "Id < 0" }
+local ORDERS = { '"Key"', '"Id desc"', '"Price"', '{ "Qty desc", "Note" }', '{ "Note desc", "Key", "Price" }' }
+local CONDITIONS = { "Qty > 5", "Id % 3 != 0", "100 / Qty > 6", "LEN(Note) > 4", "Price < 400", "Id > 2500", "Id < 0" }
 local FORMULAS = {
   "Qty = 100 / Qty",
   "Note = UPPER(Note) + Key",
@@ -79,7 +77,7 @@ local STEPS = {
     "R <= A and (R > 0) == (A > 0)",
   },
   {
-    "A:pivot { by = { 'Id', 'Key', 'Qty', 'Price' }, name = 'Qty', value = 'MAX(Note)', labels = { 1, 2, 3, 4, 5, 6 } }",
+    "A:pivot { by = { 'Id', 'Key', 'Qty', 'Price' }, name = 'Qty', value = 'MAX(Note)', labels = { 1, 2, 3, 4, 5 } }",
     "R <= A - errors",
     errors = true,
     select = "{ 'Id', 'Key', 'Qty', 'Price', 'Note = [2]' }",
@@ -160,8 +158,7 @@ local function keep(name, stream)
 end
 ]]
 
-local NOTES =
-  { "", '""', "plain", "Plain", '"a, b"', '"two\nlines"', '"say ""hi"""', "café", ("long "):rep(30) }
+local NOTES = { "", '""', "plain", "Plain", '"a, b"', '"two\nlines"', '"say ""hi"""', "café", ("long "):rep(30) }
 
 local pipeline = {}
 
@@ -246,13 +243,7 @@ function pipeline.script(seed)
         say("  keep('%s', step.errors:select(NAMES))", words[rejects])
         offer(words[rejects])
       else
-        say(
-          "  keep('%s', step.%s); step.%s:write_csv 'out/%s.csv'",
-          words[rejects],
-          rejects,
-          rejects,
-          words[rejects]
-        )
+        say("  keep('%s', step.%s); step.%s:write_csv 'out/%s.csv'", words[rejects], rejects, rejects, words[rejects])
       end
     end
     say "end"
@@ -284,7 +275,7 @@ function pipeline.script(seed)
   say "tw.rejects({ limit = 1e9 }):write_csv 'out/rejects.csv'\nlocal report = tw.run()"
   say("if tw.vars.audit then\n%s\n  return\nend", table.concat(laws, "\n"))
   if not stops_early then -- how far a source has read when a limit stops it is left to chance
-    say "for _, step in ipairs(report.steps) do print(step.name, step.read, step.written, step.filtered, step.rejected) end"
+    say "for _, s in ipairs(report.steps) do print(s.name, s.read, s.written, s.filtered, s.rejected) end"
   end
   return table.concat(code, "\n") .. "\n"
 end
