@@ -30,7 +30,7 @@ static bool take_stretch(tw_xlsx *self, tw_arena *arena, const char *list, const
     rest->size = 0;
     *is_last = got < wanted;
     char *cut = *is_last ? end : (char *)tw_markup_find_last(text, item, false);
-    if (!cut || cut == bytes) {
+    if (!*is_last && (!cut || cut == bytes)) {
       const char *close = tw_markup_find_last(text, list, true);
       cut = close ? memchr(close, '>', (size_t)(end - close)) : NULL;
       *is_last = cut != NULL;

@@ -133,6 +133,20 @@ describe("read_excel", function()
     refuses(below_header { 1, '<c t="e"><v>#N/A</v></c>' }, 'columns = "B int"', "sheet S", "row 4", "#N/A")
   end)
 
+  it("comes to the end of a part that has no bytes", function()
+    local parts = {
+      ["xl/workbook.xml"] = '<workbook><sheet name="S" r:id="r1"/></workbook>',
+      ["xl/_rels/workbook.xml.rels"] = '<Relationships><Relationship Id="r1" Type="x/worksheet" Target="s.xml"/>'
+        .. "</Relationships>",
+      ["xl/sharedStrings.xml"] = "",
+      ["xl/s.xml"] = "",
+    }
+    refuses(xlsx.zip(parts), "", "damaged", "cut short")
+    parts["xl/s.xml"] = "<worksheet><sheetData>" .. xlsx.rows { { "A" }, { 1 } } .. "</sheetData></worksheet>"
+    folder:write("in.xlsx", xlsx.zip(parts))
+    assert.equal("A\n1\n", folder:csv 'tw.read_excel("in.xlsx")')
+  end)
+
   it("names what is not a sound workbook", function()
     local sound = xlsx.book { { { { "A" }, { 12345 } } } }
     refuses("<html><table>", "", "in.xlsx", "it is HTML")
