@@ -12,8 +12,13 @@ function import.declare(command)
   command:description "Writes a script for each package, and a project file. Exit status 3: some part needs a person."
   command:epilog "Example: tideway import Nightly.ispac -o nightly --data drop"
   command:argument("packages", "A .dtsx file, an .ispac or a folder."):args "+"
-  command:option("-o --output", "The folder for the scripts, which is made if need be."):argname("<dir>"):count(1)
-  command:option("--data", "Point each file connection at the file of its name in this folder."):argname "<folder>"
+  command
+    :option("-o --output", "The folder for the scripts, which is made if need be.")
+    :argname("<dir>")
+    :count(1)
+  command
+    :option("--data", "Point each file connection at the file of its name in this folder.")
+    :argname "<folder>"
 end
 
 local function write(path, text)
@@ -45,21 +50,40 @@ end
 
 local function parse(source) return require("tideway.import.xml").parse(source.read(), source.path) end
 
+local NAMED = { Variable = "variable", PackageParameter = "parameter" }
+
+---Why the package is damaged, if something in it lacks the name by which the rest would know it.
+local function missing_name(element)
+  if NAMED[element.tag] and not element.attr.ObjectName then
+    return ("it is damaged: a %s has no ObjectName"):format(NAMED[element.tag])
+  end
+  for _, child in ipairs(element.tag == "ObjectData" and {} or element) do
+    local reason = missing_name(child)
+    if reason then return reason end
+  end
+end
+
+local function refusal_of(root)
+  if root.tag == "EncryptedData" then return "it is encrypted. Save it with the protection level DontSaveSensitive" end
+  if root.tag ~= "Executable" then return "it is not an SSIS package" end
+  local version = root:property "PackageFormatVersion"
+  if version and (tonumber(version) or 0) < 6 then
+    return "it is in the format of SSIS 2008 or earlier. Upgrade it in Visual Studio first"
+  end
+  return missing_name(root)
+end
+
 local function parse_package(source)
   local root = parse(source)
-  local reason = root.tag == "EncryptedData"
-      and "it is encrypted. Save it with the protection level DontSaveSensitive"
-    or root.tag ~= "Executable" and "it is not an SSIS package"
-    or root:property "PackageFormatVersion"
-      and (tonumber(root:property "PackageFormatVersion") or 0) < 6
-      and "it is in the format of SSIS 2008 or earlier. Upgrade it in Visual Studio first"
+  local reason = refusal_of(root)
   if reason then errors.throw { message = source.path .. ": " .. reason } end
   return root
 end
 
 local function open_project(path, data)
   if data then
-    data = require("tideway.package.project").real_folder(data) or wrong_call("--data: there is no folder %s", data)
+    data = require("tideway.package.project").real_folder(data)
+      or wrong_call("--data: there is no folder %s", data)
   end
   local file = io.open(path, "rb")
   local existing = file and file:read "*a"
@@ -100,7 +124,10 @@ local function convert(source, name, project, conflicts)
   for parameter in script:text():gmatch '%$Project::([%w_]+)[]"]' do
     if not missing[parameter] and not project:has("params", parameter) then
       missing[parameter] = true
-      table.insert(script.notes, ("no Project.params has %s. Add it to tideway.project.lua"):format(parameter))
+      table.insert(
+        script.notes,
+        ("no Project.params has %s. Add it to tideway.project.lua"):format(parameter)
+      )
     end
   end
   return script
@@ -108,7 +135,8 @@ end
 
 local function import_all(options)
   local summary, folder = require "tideway.import.summary", options.output:gsub("([^/])$", "%1/")
-  local found, project = find_sources(options.packages), open_project(folder .. "tideway.project.lua", options.data)
+  local found, project =
+    find_sources(options.packages), open_project(folder .. "tideway.project.lua", options.data)
   local managers, conflicts, failed = read_shared(found, project)
   local totals = { whole = 0, partial = 0, failed = 0 }
   for _, source in ipairs(found.dtsx) do

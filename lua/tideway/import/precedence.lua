@@ -19,6 +19,7 @@ local function graph_of(container)
     local attr = constraint.attr
     local link = { from = by_id[attr.From], to = by_id[attr.To], outcome = OUTCOMES[attr.Value or "0"] }
     if not (link.from and link.to) then Script.give_up "a precedence constraint names a task that is not there" end
+    if not link.outcome then Script.give_up("a precedence constraint has the unknown outcome %q", attr.Value) end
     link.operation, link.expression, link.is_and = attr.EvalOp or OUTCOME, attr.Expression, attr.LogicalAnd == "True"
     table.insert(link.from.out, link)
     table.insert(link.to.into, link)

@@ -59,6 +59,16 @@ describe("tideway import", function()
     assert.same({ "b.lua", "tideway.project.lua" }, support.list(folder.path .. "/out"))
   end)
 
+  it("refuses a package with a nameless variable or parameter", function()
+    folder:write("a.dtsx", package("", '<Executable ObjectName="T"><Variables><Variable/></Variables></Executable>'))
+    folder:write("b.dtsx", "<Executable><PackageParameters><PackageParameter/></PackageParameters></Executable>")
+    support.contains(
+      import(".", 1).stderr,
+      "a.dtsx: it is damaged: a variable has no ObjectName",
+      "b.dtsx: it is damaged: a parameter has no ObjectName"
+    )
+  end)
+
   it("keeps packages and connections of one name apart", function()
     folder:shell "mkdir x y z"
     folder:write("x/a.dtsx", on_server "one")

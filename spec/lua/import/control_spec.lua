@@ -47,6 +47,13 @@ describe("an imported control flow", function()
     return result.stdout:match "^(.-) ?\n$", script
   end
 
+  it("leaves a constraint with an unknown outcome to a person", function()
+    local result = dtsx.import(folder, dtsx.package { mark "A", mark "B", link("A", "B", { Value = 7 }) })
+    assert.equal(3, result.status)
+    support.contains(result.stdout, 'the unknown outcome "7"')
+    assert(loadstring(folder:read "out/Package.lua"))
+  end)
+
   it("writes a success chain as plain code, past a disabled task", function()
     local seen, script =
       trace { mark "C", mark("B", nil, { Disabled = "True" }), mark "A", link("A", "B"), link("B", "C") }
