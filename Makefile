@@ -37,7 +37,8 @@ MAN_PAGE = share/man/man1/tideway.1
 COMPLETION = share/bash-completion/completions/tideway
 SPEC_PROGRAMS := $(patsubst spec/support/%.c,$(BUILD)/spec/%,$(call find,spec/support,*.c))
 
-.PHONY: all product install install-built deb deb-built test sanitize races demo lint docs bench include-flags clean
+.PHONY: all product install install-built deb deb-built test test-packages sanitize races fuzz demo lint docs \
+        bench include-flags clean
 .DELETE_ON_ERROR:
 
 # Packages are installed first and the product is built by a second make, which then finds their flags.
@@ -58,13 +59,21 @@ deb-built:
 	  $(MAKE) --no-print-directory install-built PREFIX=/usr DESTDIR="$$tree" && \
 	  scripts/deb "$$tree" $(VERSION) '$(or $(DEB_FOLDER),$(BUILD))'
 
-test: all $(SPEC_PROGRAMS)
+test-packages: all
 	@scripts/setup test
+
+test: test-packages $(SPEC_PROGRAMS)
 	@BUILD=$(BUILD) scripts/test $(SPECS)
 
+SANITIZED = BUILD=build/sanitize OPTIMIZE='-O1 -g' \
+            SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
 sanitize:
-	@$(MAKE) --no-print-directory test BUILD=build/sanitize OPTIMIZE='-O1 -g' \
-	  SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+	@$(MAKE) --no-print-directory test $(SANITIZED)
+
+fuzz:
+	@$(MAKE) --no-print-directory all $(SANITIZED)
+	@BUILD=build/sanitize scripts/fuzz/run $(or $(SECONDS),600) $(TARGETS)
 
 # The specs that set a number of threads. TSan holds a signal back from a compiled Lua loop, so Ctrl-C is left out.
 races:
@@ -133,10 +142,10 @@ $(dir $(LIBRARY))%.so: $$(call objects,adapters/$$*) adapters/%/libraries | $(LI
 	  $(shell cat adapters/$*/libraries) $(LIBRARIES)
 
 $(BUILD)/spec/faults: SPEC_FLAGS = -shared -fPIC -D_GNU_SOURCE
-$(BUILD)/spec/%: spec/support/%.c | all
+$(BUILD)/spec/%: spec/support/%.c | test-packages
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(CC) -std=c11 -O2 $(WARNINGS) $(SPEC_FLAGS) $< -o $@ -lcsv
+	@$(CC) -std=c11 -O2 $(WARNINGS) $(SPEC_FLAGS) $< -o $@ -Wl,--as-needed -lcsv -lfreexl
 
 $(BUILD)/objects/%.c.o: %.c
 	@mkdir -p $(@D)
