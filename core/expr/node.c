@@ -48,7 +48,16 @@ tw_node *tw_node_new(tw_compiler *compiler, tw_dt type, tw_kernel *kernel, tw_no
   return node;
 }
 
-/* A constant that fails stays as it is, since it may be in a branch that no row takes. */
+static bool repeat_fault(const tw_kernel_call *call) {
+  const tw_fault *fault = call->node->fault;
+  TW_EACH_ROW (row, call->rows) {
+    if (!tw_work_fail_row(call->work, call->result, row, fault->reason, fault->value)) return false;
+  }
+  return true;
+}
+
+/* A constant that fails may be in a branch that no row takes, so it stays, to fail the rows that do come. Its own
+ * kernel is not run again, for a kernel may count on an argument that varies. */
 static tw_node *fold(tw_compiler *compiler, tw_node *node) {
   static const uint32_t only_row = 0;
   tw_work work = {.arena = compiler->arena, .capacity = 1};
@@ -57,6 +66,9 @@ static tw_node *fold(tw_compiler *compiler, tw_node *node) {
   if (work.faults) {
     node->doomed = node;
     node->fault = work.faults;
+    node->kernel = repeat_fault;
+    node->calling = TW_STRICT;
+    node->spine = 0;
     return node;
   }
   if (tw_null_at(result, 0)) return tw_node_constant(compiler, node->type, NULL);

@@ -93,6 +93,20 @@ describe("expressions", function()
     assert.same({ "1", "! 300: out of range for int (DT_UI1)" }, over("int", { "1", "2" }, "x == 1 ? 1 : (DT_UI1)300"))
   end)
 
+  it("fail just the rows that take a branch with a failing constant", function()
+    local values = {}
+    for i = 1, 40 do
+      values[i] = tostring(i % 2)
+    end
+    for _, constant in ipairs { '(DT_I4)"x"', 'YEAR((DT_DBDATE)"x")', '(DT_R8)"x"', '(TRUE ? (DT_I4)"x" : 0)' } do
+      local results = over("int", values, "x == 1 ? 7 : " .. constant)
+      assert.matches("^! x: ", results[2])
+      for i = 1, #values do
+        assert.equal(i % 2 == 1 and "7" or results[2], results[i])
+      end
+    end
+  end)
+
   it("take long flat chains, and refuse deep nesting", function()
     local values, ladder = { "1", false, "299", "3000000" }, {}
     assert.same({ "2000", "NULL", "598000" }, over("int", { "1", false, "299" }, "x" .. (" + x"):rep(1999)))
