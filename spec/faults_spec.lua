@@ -211,6 +211,15 @@ describe("under faults", function()
     end)
   end
 
+  it("keeps an imported script whole when there is no room for the new one", function()
+    folder:write("Job.dtsx", '<DTS:Executable xmlns:DTS="www.microsoft.com/SqlServer/Dts" DTS:ObjectName="Job"/>')
+    shell "tideway import Job.dtsx -o ."
+    local old = assert(folder:read "Job.lua")
+    local result = folder:shell "(trap '' XFSZ; ulimit -f 0; tideway import Job.dtsx -o .; echo status $?) 2>&1 | cat"
+    support.contains(result.stdout, "cannot write", "File too large", "status 1\n")
+    assert.equal(old, folder:read "Job.lua")
+  end)
+
   for _, format in ipairs { "csv", "json", "excel" } do
     it("fails, and keeps the old files, when the pipe for " .. format .. " is closed", function()
       folder:write("in.csv", sales(30000, "new"))

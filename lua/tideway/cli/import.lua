@@ -23,7 +23,10 @@ end
 
 local function write(path, text)
   require("tideway").fs.mkdir(path:match "^(.+)/" or "/")
-  require("tideway.cli.text_file").write(path, text, "w")
+  local ffi, C = require "ffi", require "tideway.c"
+  local problem = ffi.new "tw_error" ---@type any
+  if C.tw_journal_replace(path, text, #text, problem) then return end
+  require("tideway.errors").throw { message = ffi.string(problem.reason) }
 end
 
 local function wrong_call(format, ...)

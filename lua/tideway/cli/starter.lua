@@ -44,7 +44,19 @@ local function editor_settings()
   return ('{\n  "runtime.version": "LuaJIT",\n  "workspace.library": ["%s"]\n}\n'):format(quoted)
 end
 
-local function create(path, text) require("tideway.cli.text_file").write(path, text, "wx") end
+local function create(path, text)
+  local only_if_new = "wx" ---@type any
+  local file, problem = io.open(path, only_if_new)
+  if not file then errors.throw { message = "cannot write " .. problem } end
+  ---@cast file -nil
+  local written, reason = file:write(text) ---@type any, string?
+  if written then
+    written, reason = file:close()
+  end
+  if written then return end
+  os.remove(path)
+  errors.throw { message = ("cannot write %s: %s"):format(path, reason) }
+end
 
 ---@param command table
 function starter.declare(command)
