@@ -35,6 +35,8 @@ describe("--report", function()
     folder:write("sales.csv", support.lines("Qty", 400000, function(i) return i % 30000 == 0 and "bad" or i end))
     folder:succeeds(JOB .. "sales.errors:discard(); tw.run()", BOTH .. " --threads 4")
     assert.equal("[30001, 60001, 90001, 120001, 150001]", fact '[x["line"] for x in s["sales"]["samples"]]')
+    -- With more threads, what a streaming step holds depends on how many blocks happen to be under way.
+    folder:succeeds(JOB .. "sales.errors:discard(); tw.run()", BOTH .. " --threads 1")
     assert.equal("True", fact 's["sort"]["memory"] > 4 * s["big"]["memory"]')
   end)
 
