@@ -71,7 +71,7 @@ end
 ---@param db tideway.Database
 ---@param sql string
 ---@param params any
----@param given { columns: string[]?, on_error: string?, own_connection: boolean?, internal: boolean?, snapshot: boolean? }
+---@param given table columns, on_error and snapshot, and for our own reads own_connection and internal
 ---@return tideway.Stream
 local function node_of(db, sql, params, given)
   local query = statement.new("read_sql", sql, params)

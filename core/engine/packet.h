@@ -47,9 +47,9 @@ typedef struct {
   tw_progress again_at; /* the phase that said so */
   tw_arena_mark mark;
   uint32_t outer_loop;
-  uint64_t *rows_given; /* by output */
+  uint64_t *rows_given;    /* by output */
   double seconds, lent_at; /* in the step so far; and when Lua was given the call */
-  tw_error *samples;    /* in the packet's notes */
+  tw_error *samples;       /* in the packet's notes */
   uint32_t sample_count;
 } tw_visit;
 

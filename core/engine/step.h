@@ -96,7 +96,7 @@ struct tw_step {
   tw_output *outputs;
   uint32_t input_count, output_count;
   bool keeps_faulty_rows; /* on_error = "null" */
-  tw_error *samples; /* room for the first TW_SAMPLES rows that it rejects; NULL if nobody will look */
+  tw_error *samples;      /* room for the first TW_SAMPLES rows that it rejects; NULL if nobody will look */
 
   /* Set by the step's init function. `input_ended` may change `accept` for the next input. */
   void *state;

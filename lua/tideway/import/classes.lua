@@ -39,7 +39,7 @@ local CLASSES = {
 
 local REASONS = {
   scriptcomponenthost = "it is a Script Component, whose C# or VB must be rewritten in Lua (see :script)",
-  datacorrectioncomponent = "its DQS knowledge base is not in the package; write its domains as a rule file (see :cleanse)",
+  datacorrectioncomponent = "its DQS knowledge base is not in the package; write it as a rule file (see :cleanse)",
 }
 
 local by_identifier = {}
@@ -59,8 +59,7 @@ function classes.of(component)
   local identifier = name:lower():match "^{(%x+)" or name:lower():gsub("%.%d+$", ""):match "[^.]*$"
   local is_microsofts = name:find "^{" or name:find "^Microsoft%." or name:find "^DTS"
   -- The 2012 format has GUIDs that are not listed here, but the designer's description starts with the name.
-  local described = name:find "^{"
-    and (component.attr.contactInfo or ""):match "^([^;]*);Microsoft Corporation"
+  local described = name:find "^{" and (component.attr.contactInfo or ""):match "^([^;]*);Microsoft Corporation"
   local class = is_microsofts and by_identifier[identifier]
   for _, known in pairs(not class and described and by_identifier or {}) do
     if known.title:lower() == described:lower():gsub(" transformation$", "") then class = known end
