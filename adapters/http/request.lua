@@ -1,5 +1,6 @@
 -- Checks the HTTP options of a reader, and keeps their secrets out of messages.
 local errors = require "tideway.errors"
+local secrets = require "tideway.secrets"
 local Url = require "tideway.adapters.http.url"
 
 local Request = {}
@@ -78,13 +79,7 @@ function Request.redact(text, request, urls)
   local hidden = {}
   local function hide(secret)
     for _, form in ipairs { secret, Url.unescape(secret), (secret:gsub("/", "\\/")) } do
-      local first, last = text:find(form, 1, true)
-      while first and form ~= "" do
-        for i = first, last do
-          hidden[i] = true
-        end
-        first, last = text:find(form, first + 1, true)
-      end
+      hidden[#hidden + 1] = form
     end
   end
   local function hide_with_parts(secret)
@@ -101,8 +96,7 @@ function Request.redact(text, request, urls)
     hide_with_parts(url.login or "")
     hide((url.login or ""):match ":(.*)" or "")
   end
-  text = text:gsub("()(.)", function(i, c) return hidden[i] and "\0" or c end)
-  return (text:gsub("%z+", "***"):gsub("Basic [%w+/=]+", "Basic ***"))
+  return (secrets.without(text, hidden):gsub("Basic [%w+/=]+", "Basic ***"))
 end
 
 return Request

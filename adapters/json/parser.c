@@ -247,11 +247,12 @@ uint64_t tw_json_count_lines(const char *from, const char *to) {
 
 uint64_t tw_json_explain(const tw_json_parser *parser, tw_text text, tw_error *error) {
   const char *at = parser->problem_at;
-  size_t left = (size_t)(text.bytes + text.size - at), shown = 0;
-  while (shown < TW_MIN(left, SHOWN_SIZE) && (uint8_t)at[shown] >= ' ') shown++;
-  shown = tw_utf8_valid_size(at, shown);
+  size_t left = (size_t)(text.bytes + text.size - at), line = 0;
+  while (line < TW_MIN(left, SHOWN_SIZE + 1) && (uint8_t)at[line] >= ' ') line++;
+  size_t shown = tw_utf8_valid_size(at, TW_MIN(line, SHOWN_SIZE));
   if (left)
-    tw_fail(error, "not valid JSON: %s%s%.*s", parser->problem, shown ? ", at: " : "", (int)shown, at);
+    tw_fail(error, "not valid JSON: %s%s%.*s%s", parser->problem, shown ? ", at: " : "", (int)shown, at,
+            shown ? tw_cut_mark(shown, line) : "");
   else
     tw_fail(error, "not valid JSON: it is cut off in the middle of a value");
   return tw_json_count_lines(text.bytes, at);

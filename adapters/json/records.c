@@ -259,9 +259,10 @@ static bool enter_rows(tw_json_records *self, tw_json_record *record) {
   if (is_array) return true;
   if (self->window.bytes[self->at] == '{') return take_value(self, record) && keep(self, record->text);
   tw_text other;
-  return pass_value(self, &other) &&
-         tw_fail(self->error, "expected an array or an object to hold the records, not %.*s",
-                 (int)tw_utf8_valid_size(other.bytes, TW_MIN(other.size, 40)), other.bytes);
+  if (!pass_value(self, &other)) return false;
+  size_t shown = tw_utf8_valid_size(other.bytes, TW_MIN(other.size, 40));
+  return tw_fail(self->error, "expected an array or an object to hold the records, not %.*s%s", (int)shown, other.bytes,
+                 tw_cut_mark(shown, other.size));
 }
 
 static bool next_in_document(tw_json_records *self, tw_json_record *record) {

@@ -94,7 +94,8 @@ static tw_db_outcome bind_value(tw_arena *arena, tw_db_value given, MYSQL_BIND *
     problem = TW_MYSQL_TOO_FINE;
   bind->buffer_length = bytes.size;
   if (!problem) return TW_DB_DONE;
-  tw_fail(error, "%.*s is %s", (int)TW_MIN(text.size, 64), text.bytes, problem);
+  size_t shown = TW_MIN(text.size, 64);
+  tw_fail(error, "%.*s%s is %s", (int)shown, text.bytes, tw_cut_mark(shown, text.size), problem);
   return TW_DB_REFUSED;
 }
 

@@ -25,13 +25,6 @@ function dialect.commit(db) check(db, O.tw_odbc_end(db.handle, true, problem)) e
 ---@param db tideway.Database
 function dialect.rollback(db) check(db, O.tw_odbc_end(db.handle, false, problem)) end
 
-local function without(secrets, reason)
-  for _, secret in ipairs(secrets) do
-    reason = reason:gsub(secret:gsub("%p", "%%%0"), "***")
-  end
-  return reason
-end
-
 ---@param url string
 ---@return any tw_db
 ---@return string? reason
@@ -42,7 +35,7 @@ function dialect.connect(url)
     return nil, secrets --[[@as string]]
   end
   local handle = O.tw_odbc_connect(complete, problem)
-  if handle == nil then return nil, without(secrets, ffi.string(problem.reason)) end
+  if handle == nil then return nil, require("tideway.secrets").without(ffi.string(problem.reason), secrets) end
   local server = ffi.new "tw_odbc_server"
   O.tw_odbc_identify(handle, server)
   local own = sql_of(ffi.string(server.product), ffi.string(server.quote))

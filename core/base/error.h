@@ -22,6 +22,9 @@ bool tw_fail(tw_error *error, const char *format, ...) TW_PRINTF(2);
 bool tw_fail_system(tw_error *error, const char *format, ...) TW_PRINTF(2); /* appends what errno means */
 bool tw_fail_memory(tw_error *error);
 
+/* Follows text of which only some is shown. Every cut needs it, or half a secret could not be found and hidden. */
+static inline const char *tw_cut_mark(size_t shown, size_t size) { return shown < size ? "..." : ""; }
+
 /* Names the cell at fault. A long value is cut between characters and ends in "...". `value.bytes` may be NULL. */
 void tw_error_set_cell(tw_error *error, const char *column, tw_text value);
 

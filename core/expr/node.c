@@ -10,7 +10,7 @@
 enum { SHOWN_EACH_SIDE = 70 };
 
 void *tw_mistake(tw_compiler *compiler, const char *format, ...) {
-  char reason[1024];
+  char reason[sizeof compiler->error->reason]; /* so that only tw_fail cuts it, and marks the cut */
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(reason, sizeof reason, format, arguments);

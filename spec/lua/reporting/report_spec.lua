@@ -57,6 +57,27 @@ describe("--report", function()
     assert.is_nil(folder:read("run.html"):find("&lt;b&gt;x", 1, true))
   end)
 
+  it("shows no part of a secret that is cut short, escaped or overlaps another", function()
+    local secrets = [[local p = tw.params { a = { secret = true, default = "Zq9\tQQ7-QQ8" },
+      b = { secret = true, default = "QQ8-QQ9" } }; ]]
+    local function hidden(source)
+      local result = folder:run(secrets .. source, BOTH)
+      local shown = result.stderr .. folder:read "run.json" .. folder:read "run.html"
+      support.contains(result.stderr, "***")
+      assert.is_nil(shown:match "Zq" or shown:match "QQ")
+    end
+    for _, before in ipairs { 0, 243, 250 } do
+      folder:write("sales.csv", ("Qty\n%sZq9\tQQ7-QQ8-QQ9 and so on\n"):format(("x"):rep(before)))
+      hidden(JOB .. "tw.run()")
+      hidden(JOB .. 'tw.rejects({ limit = 0 }):discard(); tw.run()')
+    end
+    folder:write("sales.csv", ("Qty\n1,%sZq9\tQQ7-QQ8\n"):format(("x"):rep(1993)))
+    hidden(JOB .. "tw.run()")
+    folder:write("sales.json", ('"%sQQ8-QQ9"'):format(("x"):rep(35)))
+    hidden 'tw.read_json("sales.json", { columns = "a" }):discard(); tw.run()'
+    hidden [[tw.rows({ "a" }, {}):derive(('b = "%s%s" + nope + "%s%s"'):format(p.b, (" "):rep(62), (" "):rep(58), p.b))]]
+  end)
+
   it("lists the parameters", function()
     folder:succeeds("tw.params { Least = 2 }", BOTH .. " --set Least=7")
     assert.equal("Least 7", fact '*r["parameters"][0].values()')
