@@ -2,7 +2,8 @@
  *
  * A packet is one piece of a source's input with all that is made from it. It owns that memory and knows how far it has
  * come, so any thread can carry it on, and one that must wait for its turn is simply put down. stage.c decides which
- * thread carries which packet, packet.c carries one, and strays.c deals with the rows that nobody reads. */
+ * thread carries which packet, packet.c carries one, strays.c deals with the rows that nobody reads, and rejects.c
+ * makes rows of those again. */
 #ifndef TW_PACKET_H
 #define TW_PACKET_H
 
@@ -31,6 +32,7 @@ typedef struct {
   tw_run *run;
   tw_stop *stops; /* and one more, with no step, where packets retire in turn */
   uint32_t count;
+  uint32_t last_head; /* of a tree: the stop of the rejects, or else the source's */
   void (*turn_passed)(void *context);
   void *context;
 } tw_course;
@@ -53,8 +55,8 @@ typedef struct {
   uint32_t sample_count;
 } tw_visit;
 
-/* A row that reached an output nobody reads, or a failure. It counts when its packet retires, unless it lies beyond a
- * satisfied limit. */
+/* A row that reached an output nobody reads, or a failure. It counts when its packet is settled, unless it lies beyond
+ * a satisfied limit. */
 typedef struct {
   uint32_t root, serial, stop, output;
   uint64_t position;
@@ -64,6 +66,7 @@ typedef struct {
 } tw_stray;
 
 typedef struct tw_packet {
+  tw_course *course;
   tw_arena arena; /* rewound each time that a step gives more */
   tw_arena notes; /* for the strays, which must outlast that */
   uint64_t sequence;
@@ -75,31 +78,41 @@ typedef struct tw_packet {
   uint32_t stray_count, stray_capacity;
   bool out_of_memory;
   tw_error error; /* lent to the steps */
+
+  /* Known once it is settled. */
+  const tw_stray *rejects;
+  uint32_t reject_count;
+  const tw_error *failure;
+  bool is_over_limit; /* the failure is one reject too many */
+  bool is_last;       /* no step wants a row of the packets after it */
 } tw_packet;
 
 bool tw_course_init(tw_course *course, tw_arena *arena, const tw_route *routes, uint32_t count);
 /* Whether no step wants a row after `place`. */
 bool tw_course_has_enough(const tw_course *course, tw_place place);
 
-tw_packet *tw_packet_new(const tw_course *course, tw_arena *arena);
+tw_packet *tw_packet_new(tw_course *course, tw_arena *arena);
 /* Asks the source for its next piece: TW_DONE, TW_END, or TW_FAILED for a last packet that carries the failure. */
-tw_flow tw_packet_claim(tw_course *course, tw_packet *packet, uint64_t sequence, uint32_t worker);
+tw_flow tw_packet_claim(tw_packet *packet, uint64_t sequence, uint32_t worker);
 /* Carries the packet on until it must wait for its turn or for Lua, or it is its turn to retire (true). */
-bool tw_packet_carry(tw_course *course, tw_packet *packet, uint32_t worker);
-bool tw_packet_has_turn(const tw_course *course, const tw_packet *packet);
-bool tw_packet_needs_lua(const tw_course *course, const tw_packet *packet);
+bool tw_packet_carry(tw_packet *packet, uint32_t worker);
+bool tw_packet_has_turn(const tw_packet *packet);
+bool tw_packet_needs_lua(const tw_packet *packet);
 /* Ends the turn that the packet is in. */
-void tw_packet_end_turn(tw_course *course, tw_packet *packet, tw_flow flow);
-/* Books the packet's counts and strays. False if the run fails here. */
-bool tw_packet_retire(tw_course *course, tw_packet *packet, tw_error *error);
+void tw_packet_end_turn(tw_packet *packet, tw_flow flow);
+/* Judges what the packet met in the tree that starts at the stop `head`. Packets must come here in turn. */
+void tw_packet_settle(tw_packet *packet, uint32_t head);
+/* Settles the last tree and books the packet's counts. False if the run fails here. */
+bool tw_packet_retire(tw_packet *packet, tw_error *error);
 
 /* Notes the rows that the current stop has just sent to an output with the fate TW_FATAL or TW_REJECTS. */
-void tw_strays_note_rows(tw_course *course, tw_packet *packet, uint32_t output);
+void tw_strays_note_rows(tw_packet *packet, uint32_t output);
 /* Notes the packet's error as the current stop's failure. */
-void tw_strays_note_failure(tw_course *course, tw_packet *packet, uint32_t root);
+void tw_strays_note_failure(tw_packet *packet, uint32_t root);
 /* Notes the first rows that the current stop has just rejected, while its step has room for samples. */
 void tw_strays_note_samples(tw_packet *packet, uint32_t output);
 void tw_strays_book_samples(tw_visit *visit);
-bool tw_strays_settle(tw_course *course, tw_packet *packet, tw_error *error);
+/* Turns the strays so far into the packet's rejects and its failure. */
+void tw_strays_settle(tw_packet *packet);
 
 #endif

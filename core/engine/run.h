@@ -22,8 +22,9 @@ struct tw_run {
   const char **origin_names;
   uint32_t origin_count;
 
-  tw_step *rejects; /* takes the rows of outputs whose fate is TW_REJECTS */
   uint64_t reject_limit, reject_count;
+  bool shows_rejected_rows;  /* something reads the rejects' column Row */
+  bool has_too_many_rejects; /* which is why the last stage failed */
 };
 
 tw_run *tw_run_new(void);
@@ -31,6 +32,9 @@ void tw_run_free(tw_run *run);
 tw_step *tw_run_add_step(tw_run *run);
 /* Names the next origin of rows; they are numbered from 1. It may be called during a stage. */
 bool tw_run_add_origin(tw_run *run, const char *name);
+
+/* Makes this the step that gives the rows of all outputs whose fate is TW_REJECTS. */
+void tw_rejects_init(tw_step *step, uint64_t limit);
 
 bool tw_step_end_input(tw_step *step, tw_error *error);
 /* Frees what the step holds, once it has given its last row. */

@@ -79,8 +79,8 @@ static slot *oldest_ready(tw_stage *stage, bool for_lua, uint64_t newest) {
   slot *oldest = NULL;
   for (slot *each = stage->slots; each < stage->slots + stage->slot_count; each++) {
     if (each->state != PARKED || each->packet->sequence > newest) continue;
-    bool can_go = each->packet->progress == TW_FINISHING || tw_packet_has_turn(&stage->course, each->packet);
-    if (can_go && tw_packet_needs_lua(&stage->course, each->packet) == for_lua) {
+    bool can_go = each->packet->progress == TW_FINISHING || tw_packet_has_turn(each->packet);
+    if (can_go && tw_packet_needs_lua(each->packet) == for_lua) {
       oldest = each;
       newest = each->packet->sequence;
     }
@@ -98,12 +98,12 @@ static void retire(tw_stage *stage, slot *done) {
   const tw_packet *packet = done->packet;
   uint64_t rows = packet->visits[0].rows_given[TW_MAIN];
   pthread_mutex_unlock(&stage->lock);
-  bool failed = !tw_packet_retire(course, done->packet, stage->error);
+  bool failed = !tw_packet_retire(done->packet, stage->error);
   pthread_mutex_lock(&stage->lock);
   stage->news.rows += rows;
   stage->news.fraction = packet->visits[0].call.fraction;
   stage->failed |= failed;
-  stage->stopped |= failed || tw_course_has_enough(course, tw_place_of(packet->sequence + 1, 0) - 1);
+  stage->stopped |= failed || packet->is_last;
   if (!stage->stopped) atomic_store(&course->stops[course->count].turn, packet->sequence + 1);
   release(stage, done);
 }
@@ -112,7 +112,7 @@ static void carry(tw_stage *stage, slot *taken, uint32_t worker) {
   taken->state = CARRIED;
   taken->last_worker = worker;
   pthread_mutex_unlock(&stage->lock);
-  bool arrived = tw_packet_carry(&stage->course, taken->packet, worker);
+  bool arrived = tw_packet_carry(taken->packet, worker);
   pthread_mutex_lock(&stage->lock);
   if (arrived)
     retire(stage, taken);
@@ -140,7 +140,7 @@ static void claim(tw_stage *stage, slot *taken, uint32_t worker) {
   stage->in_flight++;
   stage->claiming = true;
   pthread_mutex_unlock(&stage->lock);
-  tw_flow flow = tw_packet_claim(&stage->course, taken->packet, sequence, worker);
+  tw_flow flow = tw_packet_claim(taken->packet, sequence, worker);
   pthread_mutex_lock(&stage->lock);
   stage->claiming = false;
   stage->exhausted = flow != TW_DONE;
@@ -235,7 +235,7 @@ void tw_stage_resume(tw_stage *stage, tw_call *call, tw_flow flow) {
   tw_visit *visit = (tw_visit *)call;
   tw_packet *packet = visit->packet;
   visit->seconds += tw_clock() - visit->lent_at;
-  tw_packet_end_turn(&stage->course, packet, flow);
+  tw_packet_end_turn(packet, flow);
   pthread_mutex_lock(&stage->lock);
   slot *held = stage->slots;
   while (held->packet != packet) held++;

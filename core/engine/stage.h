@@ -11,7 +11,8 @@
 TW_FFI_BEGIN
 typedef struct tw_stage tw_stage;
 
-/* The steps are listed depth first, the source at the head. */
+/* The steps are listed depth first, the source at the head. The tree of the rejects may follow. A head is its own
+ * parent. */
 typedef struct {
   tw_step *step;
   uint32_t parent, output; /* whose rows it takes: an index in the list, and which of that step's outputs */

@@ -1,14 +1,12 @@
 /* Rows that nobody reads, and failures.
  *
  * Threads meet them in any order, so they are only noted where they happen, with a copy of all that is needed to report
- * them. When the packet retires, in turn, they are put in input order, and those beyond a satisfied limit are
+ * them. When the packet is settled, in turn, they are put in input order, and those beyond a satisfied limit are
  * forgotten. The rest go to the run's rejects, up to the first that fails the run. So the same one always does. */
 #include <stdlib.h>
 
 #include "core/engine/packet.h"
 #include "core/value/json.h"
-
-enum { STEP, SOURCE, LINE, COLUMN, VALUE, REASON, ROW, REJECT_COLUMNS };
 
 static bool make_room(tw_packet *packet, uint32_t more) {
   if (packet->stray_capacity - packet->stray_count >= more) return true;
@@ -29,7 +27,8 @@ static tw_stray *add_stray(tw_packet *packet, uint32_t root, uint32_t output) {
 }
 
 /* Keeps what follows a failure from the steps after it, and so out of pipes and scripts. */
-static void fence_off(tw_course *course, tw_packet *packet, uint32_t root) {
+static void fence_off(tw_packet *packet, uint32_t root) {
+  const tw_course *course = packet->course;
   tw_visit *visit = &packet->visits[packet->stop];
   for (uint32_t i = 0; i < visit->call.step->output_count; i++) {
     tw_batch *batch = &visit->call.outputs[i];
@@ -43,15 +42,15 @@ static void fence_off(tw_course *course, tw_packet *packet, uint32_t root) {
   }
 }
 
-void tw_strays_note_failure(tw_course *course, tw_packet *packet, uint32_t root) {
+void tw_strays_note_failure(tw_packet *packet, uint32_t root) {
   tw_error *error = &packet->error;
   if (!error->reason[0]) tw_fail_memory(error);
-  if (!error->step) error->step = course->stops[packet->stop].route.step->number;
+  if (!error->step) error->step = packet->course->stops[packet->stop].route.step->number;
   tw_stray *stray = add_stray(packet, root, (uint32_t)error->output);
   if (stray) stray->failure = (const tw_error *)tw_arena_copy(&packet->notes, error, sizeof *error);
   packet->out_of_memory |= !stray || !stray->failure;
   *error = (tw_error){0};
-  fence_off(course, packet, root);
+  fence_off(packet, root);
 }
 
 static void describe(const tw_fault *fault, uint64_t position, uint32_t output, tw_error *error) {
@@ -79,8 +78,10 @@ static bool keep_string(tw_arena *arena, latest_string *latest, const char **str
 static bool note_rejects(tw_packet *packet, const tw_output *output, uint32_t number, const tw_batch *batch) {
   tw_work work = {.arena = &packet->notes, .capacity = batch->capacity};
   uint32_t shown = output->schema.count - (output->explains ? 3 : 0);
-  tw_vector json;
-  if (!tw_json_objects(&work, output->schema.columns, shown, batch->columns, batch->rows, &json)) return false;
+  tw_vector json = {0};
+  if (packet->course->run->shows_rejected_rows &&
+      !tw_json_objects(&work, output->schema.columns, shown, batch->columns, batch->rows, &json))
+    return false;
   if (!make_room(packet, batch->rows.count)) return false;
   latest_string reason = {0}, column = {0};
   TW_EACH_ROW (row, batch->rows) {
@@ -93,12 +94,12 @@ static bool note_rejects(tw_packet *packet, const tw_output *output, uint32_t nu
     if (!stray) return false;
     stray->position = batch->positions[row];
     stray->fault = fault;
-    stray->json = json.texts[row];
+    if (json.texts) stray->json = json.texts[row];
   }
   return true;
 }
 
-void tw_strays_note_rows(tw_course *course, tw_packet *packet, uint32_t output) {
+void tw_strays_note_rows(tw_packet *packet, uint32_t output) {
   const tw_call *call = &packet->visits[packet->stop].call;
   const tw_batch *batch = &call->outputs[output];
   if (call->step->outputs[output].fate == TW_REJECTS) {
@@ -108,7 +109,7 @@ void tw_strays_note_rows(tw_course *course, tw_packet *packet, uint32_t output) 
   uint32_t row = batch->rows.index[0];
   tw_fault fault = fault_of(batch, row);
   describe(&fault, batch->positions[row], output, &packet->error);
-  tw_strays_note_failure(course, packet, tw_root_of(batch, row));
+  tw_strays_note_failure(packet, tw_root_of(batch, row));
 }
 
 void tw_strays_note_samples(tw_packet *packet, uint32_t output) {
@@ -148,70 +149,37 @@ static void put_in_order(tw_stray *strays, uint32_t count) {
   if (ordered < count) qsort(strays, count, sizeof *strays, by_input_order);
 }
 
-static void set_text(const tw_vector *column, uint32_t row, tw_text text) {
-  column->texts[row] = text;
-  column->nulls[row] = !text.bytes;
-}
-
-/* A string that the row above has too is not measured again. */
-static void set_string(const tw_vector *column, uint32_t row, const char *string) {
-  if (row && column->texts[row - 1].bytes == string)
-    set_text(column, row, column->texts[row - 1]);
-  else
-    set_text(column, row, string ? tw_text_of(string) : (tw_text){0});
-}
-
-/* Hands the packet's first `count` strays to the step that keeps the run's rejects. */
-static bool hand_over(tw_course *course, tw_packet *packet, uint32_t count, tw_error *error) {
-  const tw_run *run = course->run;
-  tw_step *keeper = run->rejects;
-  tw_call call = {.step = keeper, .work.arena = &packet->notes, .error = error};
-  tw_fail_memory(error);
-  if (!tw_batch_new(&call.work, REJECT_COLUMNS, count, &call.input)) return false;
-  tw_vector *columns = call.input.columns;
-  for (uint32_t c = 0; c < REJECT_COLUMNS; c++)
-    if (!tw_vector_new(&call.work, keeper->outputs->schema.columns[c].type, &columns[c]) ||
-        !tw_vector_own_nulls(&call.work, &columns[c], NULL))
-      return false;
-  for (uint32_t row = 0; row < count; row++) {
-    const tw_stray *stray = &packet->strays[row];
-    call.input.positions[row] = stray->position;
-    columns[LINE].integers[row] = (int64_t)tw_line_of(stray->position);
-    columns[LINE].nulls[row] = !columns[LINE].integers[row];
-    set_string(&columns[STEP], row, run->step_names[course->stops[stray->stop].route.step->number]);
-    set_string(&columns[SOURCE], row, tw_run_origin_name(run, stray->position));
-    set_string(&columns[COLUMN], row, stray->fault.column);
-    set_text(&columns[VALUE], row, stray->fault.value);
-    set_string(&columns[REASON], row, stray->fault.reason);
-    set_text(&columns[ROW], row, stray->json);
+static void fail_over_limit(tw_packet *packet, const tw_stray *last) {
+  tw_error *error = TW_NEW(&packet->notes, tw_error);
+  if (error) {
+    describe(&last->fault, last->position, last->output, error);
+    error->step = packet->course->stops[last->stop].route.step->number;
   }
-  return keeper->accept->work(keeper, &call) && keeper->accept->in_turn(keeper, &call);
+  packet->out_of_memory |= !error;
+  packet->failure = error;
+  packet->is_over_limit = true;
 }
 
-bool tw_strays_settle(tw_course *course, tw_packet *packet, tw_error *error) {
-  if (packet->out_of_memory) return tw_fail_memory(error);
-  if (!packet->stray_count) return true;
-  put_in_order(packet->strays, packet->stray_count);
-  tw_run *run = course->run;
-  uint32_t kept = 0;
-  const tw_error *failure = NULL;
-  bool too_many = false;
-  for (uint32_t i = 0; i < packet->stray_count && !failure && !too_many; i++) {
-    tw_stray stray = packet->strays[i];
-    const tw_stop *stop = &course->stops[stray.stop];
-    if (tw_place_of(packet->sequence, stray.root) > stop->last_that_counts) {
-      if (stray.output) stop->route.step->outputs[stray.output].rows--;
-    } else if (!(failure = stray.failure)) {
-      packet->strays[kept++] = stray;
-      too_many = ++run->reject_count > run->reject_limit;
+void tw_strays_settle(tw_packet *packet) {
+  tw_stray *strays = packet->strays;
+  uint32_t count = packet->out_of_memory ? 0 : packet->stray_count;
+  packet->rejects = strays;
+  packet->reject_count = packet->stray_count = packet->stray_capacity = 0;
+  put_in_order(strays, count);
+  tw_run *run = packet->course->run;
+  for (const tw_stray *stray = strays; count--; stray++) {
+    if (tw_place_of(packet->sequence, stray->root) > packet->course->stops[stray->stop].last_that_counts) {
+      if (stray->output) packet->visits[stray->stop].rows_given[stray->output]--;
+    } else if (stray->failure) {
+      packet->failure = stray->failure;
+      packet->is_over_limit = false;
+      return;
+    } else {
+      strays[packet->reject_count++] = *stray;
+      if (++run->reject_count > run->reject_limit) {
+        fail_over_limit(packet, stray);
+        return;
+      }
     }
   }
-  if (kept && !hand_over(course, packet, kept, error)) return false;
-  if (failure) *error = *failure;
-  if (too_many) {
-    const tw_stray *last = &packet->strays[kept - 1];
-    describe(&last->fault, last->position, last->output, error);
-    error->step = course->stops[last->stop].route.step->number;
-  }
-  return !failure && !too_many;
 }

@@ -1,5 +1,5 @@
 /* The spool step: holds a stream's rows, in order, until the step that reads them is ready. The planner puts one
- * wherever a fork meets again, and the run's rejects wait in one. Each batch comes back as it went in. */
+ * wherever a fork meets again. Each batch comes back as it went in. */
 #include "core/store/spool.h"
 #include "core/steps/steps.h"
 

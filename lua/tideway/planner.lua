@@ -3,7 +3,7 @@
 --
 -- A step takes its inputs one after the other, each to its end. A stage is a source and all that its rows can stream
 -- into at that moment. Where they would reach an input that is not due yet, and no other source can go first, a fork
--- has met again, and a spool goes in to hold them.
+-- has met again, and a spool goes in to hold them. Every stage can make rejects, so each has their steps too.
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local names = require "tideway.names"
@@ -166,17 +166,26 @@ local function prune(vertices, rejects)
   end
 end
 
+-- The user's Lua gets the rejects once all are known, or what it sees of other scripts' work would depend on the
+-- threads. So does a step that a run with too many rejects would not finish.
+local function can_take_rejects_early(vertex)
+  return vertex.only_rejects and (vertex.node.internal or not vertex.node.take_turn)
+end
+
 ---Lists, depth first, where a source's rows would stream, and the edges on which they would come too early.
+---@param source tideway.Vertex
+---@param routes? tideway.Route[] to add to
 ---@return tideway.Route[] routes
 ---@return tideway.Edge[] early
-local function trace(source)
-  local routes, early = {}, {}
+local function trace(source, routes)
+  local early, is_rejects = {}, source.node.kind == "rejects"
+  routes = routes or {}
   local function visit(vertex, input, parent, output)
     routes[#routes + 1] = { vertex = vertex, parent = parent, output = output }
     local here, feeds = #routes, input and vertex.node.feeds
     for k, readers in ipairs(vertex.readers) do
       for _, edge in ipairs((not feeds or feeds(input, k)) and readers or {}) do
-        if is_due(edge) then
+        if is_due(edge) and (not is_rejects or can_take_rejects_early(edge.to)) then
           visit(edge.to, edge.input, here, k)
         else
           early[#early + 1] = edge
@@ -184,7 +193,7 @@ local function trace(source)
       end
     end
   end
-  visit(source, nil, 1, 1)
+  visit(source, nil, #routes + 1, 1)
   return routes, early
 end
 
@@ -196,6 +205,13 @@ local function insert_spool(vertices, edge)
   edge.to, edge.input, spool.inputs[1] = spool, 1, edge
   inherit_from_rejects(spool)
   vertices[#vertices + 1] = spool
+end
+
+local function lay_routes(vertices, source, routes)
+  for _, edge in ipairs(select(2, trace(source))) do
+    insert_spool(vertices, edge)
+  end
+  return (trace(source, routes))
 end
 
 local function finish(vertex, actions)
@@ -218,11 +234,11 @@ end
 -- Emptying a spool before its reader is ready would only fill another.
 local function is_held_back(source) return source.node.kind == "spool" and not is_due(source.readers[1][1]) end
 
--- The next source: the first that needs no spool, or failing that the first. The rejects come when nothing else can.
+-- The next source: the first that needs no spool, or failing that the first. The rejects end when there is none.
 local function choose(vertices, rejects)
   local first
   for _, vertex in ipairs(vertices) do
-    if vertex.node.produces and not vertex.finished and vertex.ended == #vertex.inputs and vertex ~= rejects then
+    if vertex.node.produces and not vertex.finished and vertex.ended == #vertex.inputs then
       local _, early = trace(vertex)
       if not early[1] then return vertex end
       first = first or not is_held_back(vertex) and vertex or nil
@@ -239,10 +255,11 @@ function planner.program(destinations)
   prune(vertices, rejects)
   queue_for_databases(vertices)
   for source in function() return choose(vertices, rejects) end do
-    for _, edge in ipairs(select(2, trace(source))) do
-      insert_spool(vertices, edge)
+    if source ~= rejects then
+      local routes = lay_routes(vertices, source)
+      if rejects and not rejects.finished then lay_routes(vertices, rejects, routes) end
+      actions[#actions + 1] = { verb = "produce", vertex = source, routes = routes }
     end
-    actions[#actions + 1] = { verb = "produce", vertex = source, routes = (trace(source)) }
     finish(source, actions)
   end
   for _, vertex in ipairs(vertices) do

@@ -39,7 +39,7 @@ Run.__index = Run
 ---@return tideway.Error
 function Run:failure(vertex)
   local record = self.builder.error
-  local too_many = self.c.reject_count > self.c.reject_limit and tonumber(self.c.reject_limit) or nil
+  local too_many = self.c.has_too_many_rejects and tonumber(self.c.reject_limit) or nil
   return failure.fields(record, self.program.vertices[record.step] or vertex, self.builder.origins, too_many)
 end
 
@@ -178,7 +178,7 @@ end
 ---After too many rejects, finishes and publishes the destinations that take nothing else.
 function Run:publish_rejects()
   local vertices = {}
-  self.c.reject_count = 0
+  self.c.has_too_many_rejects = false
   for _, action in ipairs(self.program.actions) do
     if action.vertex.only_rejects and not self:perform(action, action.routes and only_rejects(action.routes)) then
       errors.throw(self:failure())
@@ -197,7 +197,7 @@ function Run:execute()
   for _, action in ipairs(self.program.actions) do
     if not self:perform(action, action.routes) then
       local fields = self:failure()
-      if self.c.reject_count > self.c.reject_limit then self:publish_rejects() end
+      if self.c.has_too_many_rejects then self:publish_rejects() end
       errors.throw(fields)
     end
   end

@@ -65,5 +65,53 @@ describe("rows that go wrong", function()
       folder:succeeds(PIPELINE .. rejects(0))
       assert.equal("Step,Source,Line,Column,Value,Reason,Row\n", folder:read "rejects.csv")
     end)
+
+    for _, settings in ipairs { "threads = 1", "threads = 4, block_size = 1024" } do
+      describe("by the thousand, with " .. settings, function()
+        local MANY = ("tw.settings { %s }\n"):format(settings) .. PIPELINE
+        local function even_lines(count) return support.lines("Line", count, function(i) return 2 * i end) end
+
+        before_each(function()
+          local kinds = { [0] = "S1,1", "S9,1", "S1,1", "S1,x" }
+          folder:write("in.csv", support.lines("Store,Qty", 20000, function(i) return kinds[i % 4] end))
+        end)
+
+        it("stream to a file in input order, and wait nowhere", function()
+          local printed = folder:succeeds(MANY .. [[
+            tw.rejects():select "Line":write_csv "rejects.csv"
+            local steps = tw.run().steps
+            print(steps.rejects.written, steps.rejects.memory + steps.select.memory < 4e6)]])
+          assert.equal("10000\ttrue\n", printed)
+          support.same_text(even_lines(10000), folder:read "rejects.csv", "rejects")
+        end)
+
+        it("end with the one that passes the limit", function()
+          folder:fails(MANY .. 'tw.rejects({ limit = 5000 }):select "Line":write_csv "r.csv"; tw.run()', "line 10002")
+          support.same_text(even_lines(5001), folder:read "r.csv", "rejects")
+          assert.is_nil(folder:read "out.csv")
+        end)
+
+        it("can be cut short without cutting the job short", function()
+          folder:succeeds(MANY .. 'tw.rejects():limit(700):select "Line":write_csv "r.csv"; tw.run()')
+          assert.equal(even_lines(700), folder:read "r.csv")
+          assert.equal(10001, select(2, folder:read("out.csv"):gsub("\n", "")))
+        end)
+
+        it("reach a script when all other scripts are done", function()
+          assert.equal("10000\t10000\n", folder:succeeds(MANY .. [[
+            local good, late = 0, 0
+            keyed:sink { row = function() good = good + 1 end }
+            tw.rejects():select "Line":sink { row = function() late = late + (good == 10000 and 1 or 0) end }
+            tw.run()
+            print(good, late)]]))
+        end)
+
+        it("publish nothing if one of their own steps fails before the limit is passed", function()
+          local job = 'tw.rejects({ limit = 5000 }):derive "N = 1 / (Line - 10000)":write_csv "r.csv"; tw.run()'
+          assert.is_nil(folder:fails(MANY .. job, "derive", "line 10000"):find "passes the limit")
+          assert.same({ "in.csv", "job.lua" }, folder:list())
+        end)
+      end)
+    end
   end)
 end)

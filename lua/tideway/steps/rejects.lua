@@ -20,10 +20,9 @@ function tw.rejects(given)
   return plan.add {
     kind = "rejects",
     schema = schema,
-    produces = true,
-    build = function(step, builder)
-      step.run.rejects, step.run.reject_limit = step, math.min(limit, 2 ^ 62)
-      return C.tw_spool_init(step, builder.error)
+    build = function(step)
+      C.tw_rejects_init(step, math.min(limit, 2 ^ 62))
+      return true
     end,
   }
 end
