@@ -16,6 +16,7 @@ local url = require "tideway.adapters.database.url"
 ---@field dialect table
 ---@field handle any tw_db
 ---@field depth integer how many transactions are open, one within the other
+---@field if_undone? function[] to call if the innermost of them is rolled back
 ---@field user? tideway.Builder the run that is using the connection
 local Database = {}
 Database.__index = Database
@@ -130,12 +131,16 @@ function Database:begin()
     control(self, "begin", "BEGIN")
   end
   self.depth = self.depth + 1
-  local is_open = true
-  local function finish(action)
+  local is_open, outer, own = true, self.if_undone, {}
+  self.if_undone = own
+  local function finish(action, settle)
     return function()
       if not is_open then return end
       action()
-      is_open, self.depth = false, self.depth - 1
+      is_open, self.depth, self.if_undone = false, self.depth - 1, outer
+      for _, listener in ipairs(own) do
+        settle(listener)
+      end
     end
   end
   return {
@@ -149,15 +154,21 @@ function Database:begin()
       elseif point.release then
         self:exec(point.release)
       end
-    end),
+    end, function(listener) self:on_rollback(listener) end),
     rollback = finish(function() -- if this fails the connection is lost, and the server rolls back by itself
       if is_inner then
         self:try(point.undo)
       else
         pcall(control, self, "rollback", "ROLLBACK")
       end
-    end),
+    end, function(listener) listener() end),
   }
+end
+
+---Calls `listener` if what has been written so far is rolled back.
+---@param listener function
+function Database:on_rollback(listener)
+  if self.if_undone then table.insert(self.if_undone, listener) end
 end
 
 ---Reserves the connection for a run.

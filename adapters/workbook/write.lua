@@ -113,6 +113,7 @@ function Stream:write_excel(path_or_file, given)
     inputs = { self },
     reads = self.schema,
     file = place == 1 and file or nil,
+    shared_file = file,
     book = book,
     build = function(step, builder)
       if not book.handle and not open(book, builder) then return false end

@@ -134,6 +134,11 @@ static bool begin(tw_target *target, tw_arena *arena, const tw_target_options *o
   return !(options->bom || old->marked_encoding) || tw_target_write(target, tw_text_of("\xEF\xBB\xBF"), error);
 }
 
+bool tw_target_is_direct(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
 tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_error *error) {
   const char *path = options->path;
   bool standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
@@ -143,7 +148,7 @@ tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_
   if (!target || !tw_arena_defer(arena, abandon, target)) return tw_fail_memory(error), NULL;
   struct stat *old = &target->old_status;
   bool exists = !standard && stat(path, old) == 0;
-  target->direct = standard || (exists && !S_ISREG(old->st_mode));
+  target->direct = standard || tw_target_is_direct(path);
   target->appends = options->append && !target->direct;
   bool opened =
       target->direct ? open_directly(target, standard, error) : open_beside(target, arena, exists ? old : NULL, error);

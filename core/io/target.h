@@ -45,6 +45,8 @@ TW_FFI_BEGIN
 /* The path of the file that writing to `path` would replace, with links followed, so that two spellings of one file
  * compare equal. NULL if its folder is missing. */
 const char *tw_target_resolve(tw_arena *arena, const char *path, tw_error *error);
+/* Whether the path is a pipe or a device, where what is written cannot be taken back. */
+bool tw_target_is_direct(const char *path);
 TW_FFI_END
 
 #endif

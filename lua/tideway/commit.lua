@@ -2,6 +2,7 @@
 -- db:transaction, the files wait for that to commit.
 local C = require "tideway.c"
 local errors = require "tideway.errors"
+local events = require "tideway.events"
 local plan = require "tideway.plan"
 
 local commit = {}
@@ -18,6 +19,11 @@ local commit = {}
 ---The files that are waiting, for each db:transaction that is open.
 ---@type tideway.Files[][]
 local holding = {}
+
+---What the latest run, or the end of the latest db:transaction, has made last.
+---@type table<string, true>
+local lasting = {}
+events.on("run_starting", function() lasting = {} end)
 
 ---How many times something lasting has been committed or published.
 commit.count = 0
@@ -39,6 +45,9 @@ function commit.all(transactions, files)
       each.publish(done)
     end
   end)
+  for _, name in ipairs(done) do
+    lasting[name] = true
+  end
   for _, each in ipairs(files) do
     if ok and holder then
       holder[#holder + 1] = each
@@ -61,6 +70,22 @@ commit.pack = pack
 
 ---@return boolean
 function commit.is_within_transaction() return holding[1] ~= nil end
+
+---Calls `listener` if a file of the run that has just ended never appears: at once, or when db:transaction fails.
+---@param file string
+---@param is_complete boolean the run did its part
+---@param listener function
+function commit.on_dropped(file, is_complete, listener)
+  local holder = holding[#holding]
+  local function settle()
+    if not lasting[file] then listener() end
+  end
+  if holder and is_complete then
+    holder[#holder + 1] = { publish = function() end, free = settle }
+  else
+    settle()
+  end
+end
 
 ---Something with a lasting effect. Its results are packed lists.
 ---@class tideway.Write
@@ -88,7 +113,7 @@ function commit.within(transaction, action)
     plan.assert_nothing_waiting()
     return returned
   end, errors.with_traceback))
-  holding[#holding] = nil
+  holding[#holding], lasting = nil, {}
   if results[1] then
     C.tw_interrupt_catch()
     C.tw_interrupt_hold()

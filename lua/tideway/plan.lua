@@ -36,6 +36,7 @@ local DEEPEST = 2000 -- the planner follows a chain of steps on Lua's stack
 ---@field watches? boolean it is there for what it sees, so it waits like a destination until a step follows it
 ---@field on_error? string
 ---@field file? string the file that it writes
+---@field shared_file? string one that it writes part of, and that another node publishes
 ---@field appends? boolean to that file
 ---@field variable? string in tw.vars, which a successful run sets to the rows that this node read
 ---@field kept_rows? table[] what the variable is set to, in place of the count

@@ -84,7 +84,7 @@ local function onlooker(input, view)
 end
 
 local function stand_in(copy, node)
-  for field in ("open close prepare conclude take_turn report produces database file"):gmatch "%S+" do
+  for field in ("open close prepare conclude take_turn report produces database file shared_file"):gmatch "%S+" do
     copy[field] = nil
   end
   function copy.feeds() return false end

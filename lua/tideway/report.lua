@@ -1,5 +1,7 @@
 -- The report of a run: what each step read, and what became of it.
 local C = require "tideway.c"
+local commit = require "tideway.commit"
+local events = require "tideway.events"
 local failure = require "tideway.failure"
 
 local report = {}
@@ -11,6 +13,7 @@ local report = {}
 ---@field where? string
 ---@field read integer
 ---@field written integer
+---@field undone? integer a destination's rows that were rolled back or never published, and so are not `written`
 ---@field rejected integer sent to `errors` or `unmatched`
 ---@field filtered integer left out on purpose
 ---@field skipped? integer a source's empty rows, which count as filtered too
@@ -87,6 +90,28 @@ local function entry_of(vertex, ok, origins)
   return entry
 end
 
+local TABLE_CHANGES = { "inserted", "updated", "deleted", "new", "changed", "versioned", "inferred" }
+
+-- What a step wrote counts only if it lasts, which an enclosing db:transaction decides after the run.
+local function take_back_if_undone(entry, vertex, ok)
+  local node = vertex.node
+  local function take_back()
+    if not node.schema then
+      entry.undone, entry.written = entry.written, 0
+    end
+    for _, count in ipairs(TABLE_CHANGES) do
+      entry[count] = entry[count] and 0
+    end
+    events.emit("step_undone", entry)
+  end
+  local file = node.file or node.shared_file
+  if node.database then
+    if not node.schema or (entry.inferred or 0) > 0 then node.database:on_rollback(take_back) end
+  elseif file and file ~= "standard output" and not C.tw_target_is_direct(file) then
+    commit.on_dropped(file, ok or vertex.only_rejects and vertex.completed or false, take_back)
+  end
+end
+
 ---@param vertices tideway.Vertex[]
 ---@param ok boolean
 ---@param seconds number
@@ -102,6 +127,7 @@ function report.of(vertices, ok, seconds, origins)
     if vertex.step and not vertex.node.internal then
       steps[#steps + 1] = entry_of(vertex, ok, origins)
       steps[vertex.name] = steps[#steps]
+      take_back_if_undone(steps[#steps], vertex, ok)
     end
   end
   return { ok = ok, seconds = seconds, memory = tonumber(C.tw_memory_peak()), steps = steps }

@@ -112,6 +112,15 @@ function display.task_finished(task)
   io.stderr:write(require("tideway.secrets").hide(line), "\n")
 end
 
+-- The entries of the tables that have been shown.
+local shown = setmetatable({}, { __mode = "k" })
+
+---Takes back what a closing table said of a step, when the db:transaction around its run has failed.
+---@param step tideway.StepReport
+function display.step_undone(step)
+  if shown[step] then io.stderr:write(("%s: what it wrote is undone, as the transaction failed\n"):format(step.name)) end
+end
+
 ---The callbacks for `tideway.run.watch`. A failed run wrote nothing, so it gets its message and no table.
 ---@return { progress: function?, finished: function }
 function display.watcher()
@@ -123,7 +132,11 @@ function display.watcher()
     progress = on_terminal and draw or nil,
     finished = function(report)
       if on_terminal then io.stderr:write(ERASE_LINE) end
-      if report.ok and #report.steps > 0 then io.stderr:write(display.closing_table(report)) end
+      if not report.ok or #report.steps == 0 then return end
+      io.stderr:write(display.closing_table(report))
+      for _, step in ipairs(report.steps) do
+        shown[step] = true
+      end
     end,
   }
 end

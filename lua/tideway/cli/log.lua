@@ -31,9 +31,14 @@ function log.attach()
       write(task.status == "retrying" and "warning" or level_of(task.status ~= "failed"), "task_finished", task)
     end
   )
+  local logged = setmetatable({}, { __mode = "k" })
+  events.on("step_undone", function(step)
+    if logged[step] then write("warning", "step_undone", step) end
+  end)
   events.on("run_finished", function(report)
     for _, step in ipairs(report.steps) do
       write("info", "step", step)
+      logged[step] = true
     end
     write(level_of(report.ok), "run_finished", report)
   end)

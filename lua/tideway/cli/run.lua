@@ -47,6 +47,7 @@ function run.execute(options)
       local display = require "tideway.cli.display"
       require("tideway.run").watch(display.watcher())
       require("tideway.events").on("task_finished", display.task_finished)
+      require("tideway.events").on("step_undone", display.step_undone)
     end
   end)
 end

@@ -9,7 +9,7 @@ local element, WIDTH, HEIGHT = html.element, layout.WIDTH, layout.HEIGHT
 
 local LETTER_WIDTH, STAGGER = 7.5, 9
 
-local SIGNS = { done = "M-4 0l3 3l5-6", failed = "M-3.5-3.5l7 7m0-7l-7 7", stopped = "M-4 0h8" }
+local SIGNS = { done = "M-4 0l3 3l5-6", failed = "M-3.5-3.5l7 7m0-7l-7 7", stopped = "M-4 0h8", undone = "M-4 0h8" }
 
 local function at(x, y) return ("translate(%.1f %.1f)"):format(x, y) end
 local function text(words, class, x, y) return element("text", words, { class = class, transform = at(x, y) }) end

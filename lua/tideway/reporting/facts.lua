@@ -48,12 +48,28 @@ local function arrows_of(program)
   return arrows
 end
 
+-- Each step by its entry in the run's report, which changes if an enclosing db:transaction is rolled back.
+local steps_by_entry = setmetatable({}, { __mode = "k" })
+
+local function copy_counts(entry, step)
+  for key, value in pairs(entry) do
+    step[key] = value
+  end
+end
+
+local function mark_undone(entry)
+  local step = steps_by_entry[entry]
+  if not step then return end
+  copy_counts(entry, step)
+  if entry.undone and step.status == "done" then step.status = "undone" end
+end
+
 local function step_of(vertex, report, problem)
   local node = vertex.node
   local step = { id = node.id, name = vertex.name, kind = node.kind, where = node.where }
-  for key, value in pairs(report.steps[vertex.name] or {}) do
-    step[key] = value
-  end
+  local entry = report.steps[vertex.name] or {}
+  copy_counts(entry, step)
+  steps_by_entry[entry] = step
   step.object = node.origin or node.table or node.file
   if errors.is(problem) and problem.step == vertex.name then
     step.status = "failed"
@@ -116,6 +132,7 @@ function facts.gather(deliver)
     run.task = open_tasks[#open_tasks]
     table.insert(all.runs, run)
   end)
+  events.on("step_undone", mark_undone)
   events.on("task_started", function(name) table.insert(open_tasks, name) end)
   events.on("task_finished", function(task)
     if open_tasks[#open_tasks] == task.name then table.remove(open_tasks) end

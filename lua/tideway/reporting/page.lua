@@ -36,7 +36,7 @@ svg { display: block; margin: auto; overflow: visible; font-size: 12px }
 .count { text-anchor: middle; stroke: var(--card); stroke-width: 9; stroke-linejoin: round; paint-order: stroke }
 ]]
 
-local SIGNS = { done = "✓", failed = "✗", retrying = "↻", skipped = "–", stopped = "–" }
+local SIGNS = { done = "✓", failed = "✗", retrying = "↻", skipped = "–", stopped = "–", undone = "–" }
 
 local function status(name, words) return element("span", SIGNS[name] .. " " .. (words or name), { class = name }) end
 local function outcome(ok, words) return status(ok and "done" or "failed", words) end
@@ -78,6 +78,7 @@ local STEPS = {
   { "Declared at", "where" },
   { "In", "read", count },
   { "Out", "written", count },
+  { "Undone", "undone", count },
   { "Filtered", "filtered", count },
   { "Rejected", "rejected", count },
   { "Inserted", "inserted", count },

@@ -46,6 +46,46 @@ describe("--report", function()
     support.contains(folder:read "run.html", 'class="step failed"', "line 4")
   end)
 
+  describe("counts only the writes that last", function()
+    local LOAD = [[local db = tw.connect "sqlite:w.db"; db:execute "CREATE TABLE t (Qty INTEGER PRIMARY KEY)"
+      local function load(rows)
+        rows:write_table(db, "t"):named "table"
+        rows:write_dimension(db, "d", { key = "Qty", create = true }):named "dimension"
+        rows:write_csv("out.csv"):named "file"
+        rows:write_excel("out.xlsx", { sheet = "a" })
+        rows:write_excel("out.xlsx", { sheet = "b" }):named "sheet"
+      end
+      local good = tw.rows("Qty int", { { 1 }, { 2 } })
+      ]]
+    local COUNTS = [=[*[s[n].get(k) for n in ("table", "dimension", "file", "sheet") for k in ("written", "undone")],
+      s["table"]["inserted"], s["dimension"]["new"], s["file"]["status"]]=]
+    local function counts() return fact((COUNTS:gsub("\n", ""))) end
+
+    it("when the run fails", function()
+      local bad = 'tw.read_csv("sales.csv", { columns = "Qty int" }):write_table(db, "t", { mode = "upsert" })'
+      assert.equal(1, folder:run(LOAD .. "load(good);" .. bad .. "; tw.run()", BOTH).status)
+      assert.equal("0 2 0 2 0 2 0 2 0 0 stopped", counts())
+    end)
+
+    it("when the transaction around it fails", function()
+      local job = LOAD .. 'db:transaction(function() db:transaction(function() load(good); tw.run() end); error "x" end)'
+      support.contains(folder:run(job, "--report run.json").stderr, "table: what it wrote is undone")
+      assert.equal("0 2 0 2 0 2 0 2 0 0 undone", counts())
+      folder:shell "rm w.db"
+      support.contains(folder:run(job, "--log json").stderr, '"step_undone"')
+    end)
+
+    it("when that commits", function()
+      folder:succeeds(LOAD .. "db:transaction(function() load(good); tw.run() end)", BOTH)
+      assert.equal("2 None 2 None 2 None 2 None 2 2 done", counts())
+    end)
+
+    it("when only the rejects are published", function()
+      folder:run(JOB .. 'tw.rejects({ limit = 0 }):write_csv("rejects.csv"):named "kept"; tw.run()', BOTH)
+      assert.equal("1 0", fact 's["kept"]["written"], s["write_csv"]["written"]')
+    end)
+  end)
+
   it("is written when the script does not compile", function()
     assert.equal(1, folder:run("local = 1", BOTH).status)
     assert.equal("False [] True", fact 'r["ok"], r["runs"], "job.lua:1" in r["error"]')
