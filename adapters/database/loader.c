@@ -154,32 +154,40 @@ static bool load_chunk(tw_step *step, tw_error *error) {
       !load_runs(step, (const tw_text *)self->texts.bytes, (const chunk_row *)self->members.bytes, count, error) ||
       !execute(self->plan->db, self->plan->release_savepoint, error))
     return false;
-  self->texts.size = self->members.size = self->chunk_size = 0;
+  self->texts.size = self->members.size = 0;
   return true;
 }
 
-/* Only in its turn are a batch's ordinals known. */
-static bool stage(loader *self, tw_call *call, typed_batch *batch) {
+/* Only in its turn are a batch's ordinals known: they start at `first`. */
+static bool stage(loader *self, tw_call *call, typed_batch *batch, uint64_t first) {
   tw_vector *ordinals = &batch->columns[self->plan->typing.count];
   if (!tw_vector_new(&call->work, (tw_type){.kind = TW_BIGINT}, ordinals)) return false;
-  TW_EACH_ROW (row, call->input.rows) ordinals->integers[row] = (int64_t)(self->rows + row_at);
+  TW_EACH_ROW (row, call->input.rows) ordinals->integers[row] = (int64_t)(first + row_at);
   return encode(self, &self->plan->staging, &call->work, batch) &&
          tw_spool_add(&self->staged, &batch->records, call->error);
 }
 
-static bool gather(tw_step *step, tw_call *call, const typed_batch *batch) {
+/* Moves rows from the start of `left`, whose records are at `*records`, to the chunk until it is full. */
+static bool gather(tw_step *step, tw_call *call, tw_rows *left, const char **records) {
   loader *self = step->state;
+  const typed_batch *batch = call->state;
   const tw_fault *faults = call->work.faults;
-  size_t size = 0, count = call->input.rows.count;
-  TW_EACH_ROW (row, batch->good)
+  tw_rows taken = {left->index, 0};
+  size_t size = 0, records_size = 0;
+  while (taken.count < left->count && self->chunk_size + size + records_size < self->chunk_limit) {
+    uint32_t row = left->index[taken.count++];
     if (!faults || !faults[row].reason) size += batch->encoded[row].size;
+    records_size += tw_record_size(*records + records_size);
+  }
   char *next = tw_arena_take(&self->chunk, size);
-  const char *record = tw_arena_copy(&self->chunk, batch->records.bytes, batch->records.size);
-  tw_text *text = (tw_text *)tw_buffer_reserve(&self->texts, count * sizeof *text);
-  chunk_row *member = (chunk_row *)tw_buffer_reserve(&self->members, count * sizeof *member);
+  const char *record = tw_arena_copy(&self->chunk, *records, records_size);
+  tw_text *text = (tw_text *)tw_buffer_reserve(&self->texts, taken.count * sizeof *text);
+  chunk_row *member = (chunk_row *)tw_buffer_reserve(&self->members, taken.count * sizeof *member);
   if (!next || !record || !text || !member) return false;
-  self->chunk_size += size + batch->records.size;
-  TW_EACH_ROW (row, call->input.rows) {
+  *left = (tw_rows){left->index + taken.count, left->count - taken.count};
+  *records += records_size;
+  self->chunk_size += size + records_size;
+  TW_EACH_ROW (row, taken) {
     *member = (chunk_row){self->rows++, record};
     record += tw_record_size(record);
     if (faults && faults[row].reason) {
@@ -197,17 +205,26 @@ static bool gather(tw_step *step, tw_call *call, const typed_batch *batch) {
   return true;
 }
 
+/* Where a chunk ends, and so where staging starts, depends on the rows alone and not on their batches. The database
+ * then gets the same statements, and gives the same reasons and identities, whatever the block size. */
 static tw_flow take_turn(tw_step *step, tw_call *call) {
   loader *self = step->state;
-  if (!call->input.rows.count) return TW_DONE;
-  if ((self->is_staging && !stage(self, call, call->state)) || !gather(step, call, call->state)) return TW_FAILED;
-  if (self->chunk_size < self->chunk_limit) return TW_DONE;
-  if (!load_chunk(step, call->error)) return TW_FAILED;
-  tw_arena_rewind(&self->chunk, (tw_arena_mark){0});
-  self->chunk_limit = TW_MIN(self->chunk_limit * 2, (size_t)LARGEST_CHUNK);
-  if (!self->is_staging && self->plan->staging.name && self->refused_by_database >= PATIENCE) {
-    self->first_staged = self->rows;
-    self->is_staging = true;
+  typed_batch *batch = call->state;
+  const char *records = batch->records.bytes;
+  uint64_t first = self->rows;
+  bool is_staged = false;
+  for (tw_rows left = call->input.rows; left.count;) {
+    if (self->is_staging && !is_staged) {
+      if (!self->staged.first) self->first_staged = first;
+      if (!(is_staged = stage(self, call, batch, first))) return TW_FAILED;
+    }
+    if (!gather(step, call, &left, &records)) return TW_FAILED;
+    if (self->chunk_size < self->chunk_limit) break;
+    if (!load_chunk(step, call->error)) return TW_FAILED;
+    tw_arena_rewind(&self->chunk, (tw_arena_mark){0});
+    self->chunk_size = 0;
+    self->chunk_limit = TW_MIN(self->chunk_limit * 2, (size_t)LARGEST_CHUNK);
+    if (self->plan->staging.name && self->refused_by_database >= PATIENCE) self->is_staging = true;
   }
   return TW_DONE;
 }

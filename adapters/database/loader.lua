@@ -43,10 +43,11 @@ local loader = {}
 ---@field ordinal string the quoted column that numbers the rows in input order, from 0
 ---@field drop? string
 ---@field refused? boolean
+---@field has_set_aside? boolean
 local Load = {}
 Load.__index = Load
 
-local ORDINALS_PER_DELETE = 1000 -- Oracle's limit for a list
+local ORDINALS_PER_LIST = 1000 -- Oracle's limit for a list
 local staging_tables = 0
 
 ---The fields of a tw_typing. Raises if a column could never become the table's type.
@@ -136,21 +137,50 @@ function Load:refuse(ordinal, column, reason)
   self.refused = true
 end
 
+-- Does an UPDATE or a DELETE to the staged rows that have these ordinals.
+local function change_rows(load, sql, ordinals)
+  for first = 1, #ordinals, ORDINALS_PER_LIST do
+    local list = table.concat(ordinals, ",", first, math.min(#ordinals, first + ORDINALS_PER_LIST - 1))
+    load.db:exec(("%s WHERE %s IN (%s)"):format(sql, load.ordinal, list))
+  end
+end
+
+---A query's rows of ordinals, as lists of numbers.
+---@param query string
+---@return integer[][]
+function Load:ordinals(query)
+  local rows = self.db:rows(query, nil, true)
+  for _, row in ipairs(rows) do
+    for i, ordinal in ipairs(row) do
+      row[i] = tonumber(tostring(ordinal))
+    end
+  end
+  return rows
+end
+
 ---Sends staged rows to `.errors`, and takes them out of the staging table.
 ---@param query string gives their ordinals, as its only column
 ---@param column string?
 ---@param reason string
 function Load:refuse_all(query, column, reason)
   local ordinals = {}
-  for i, row in ipairs(self.db:rows(query)) do
-    local ordinal = tonumber(tostring((select(2, next(row))))) --[[@as integer]]
-    self:refuse(ordinal, column, reason)
-    ordinals[i] = ("%d"):format(ordinal)
+  for i, row in ipairs(self:ordinals(query)) do
+    self:refuse(row[1], column, reason)
+    ordinals[i] = row[1]
   end
-  for first = 1, #ordinals, ORDINALS_PER_DELETE do
-    local list = table.concat(ordinals, ",", first, math.min(#ordinals, first + ORDINALS_PER_DELETE - 1))
-    self.db:exec(("DELETE FROM %s WHERE %s IN (%s)"):format(self.staging, self.ordinal, list))
+  change_rows(self, "DELETE FROM " .. self.staging, ordinals)
+end
+
+---Keeps staged rows from being applied, or lets them be again. A row that is set aside has the ordinal -1 - its own.
+---@param ordinals integer[]
+---@param aside boolean
+function Load:set_aside(ordinals, aside)
+  local stored = {}
+  for i, ordinal in ipairs(ordinals) do
+    stored[i] = aside and ordinal or -1 - ordinal
   end
+  change_rows(self, ("UPDATE %s SET %s = -1 - %s"):format(self.staging, self.ordinal, self.ordinal), stored)
+  self.has_set_aside = self.has_set_aside or stored[1] ~= nil
 end
 
 -- Runs all of the statements or none. Gives the rows that each changed, or nil and the reason.
@@ -173,12 +203,14 @@ end
 
 ---Applies the staging table as a set. If the database refuses, it is applied by halves, down to the rows at fault.
 ---@param statements fun(range: string): string[] SQL for the rows of the staging table, called s, that meet `range`
+---@param on_refusal? fun(ordinal: integer) called before any later row is applied
 ---@return integer[] changed by statement; absent if there were none
-function Load:apply(statements)
+function Load:apply(statements, on_refusal)
   local totals, rows = {}, tonumber(C.tw_loader_rows(self.step))
   local function apply(first, last)
     if C.tw_interrupt_pending() ~= 0 then errors.raise "interrupted; nothing is published" end
-    local is_all = first == 0 and last == rows - 1 -- a range would mislead a planner that has no statistics
+    -- A needless range would mislead a planner that has no statistics.
+    local is_all = first == 0 and last == rows - 1 and not self.has_set_aside
     local range = is_all and "1 = 1" or ("s.%s BETWEEN %d AND %d"):format(self.ordinal, first, last)
     local counts, reason = attempt(self.db, statements(range))
     if counts then
@@ -187,6 +219,7 @@ function Load:apply(statements)
       end
     elseif first == last then
       self:refuse(first, nil, reason --[[@as string]])
+      if on_refusal then on_refusal(first) end
     else
       local middle = math.floor((first + last) / 2)
       apply(first, middle)

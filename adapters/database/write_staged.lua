@@ -30,16 +30,42 @@ local function unmatched(self, other, condition, other_column)
   return ("%s s LEFT JOIN %s t ON %s WHERE t.%s IS NULL"):format(self.load.staging, other, condition, column)
 end
 
-local function refuse_repeats(self, key)
-  local load = self.load
-  local rows = ("(SELECT %s, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS tw_place FROM %s WHERE %s) s"):format(
-    load.ordinal,
-    each(self, key, "?", ", "),
-    load.ordinal,
-    load.staging,
-    each(self, key, "? IS NOT NULL")
-  )
-  refuse(self, rows .. " WHERE tw_place > 1", key, "an earlier row of this load has the same key")
+local REPEATED = "an earlier row of this load has the same key"
+
+---The staged rows that repeat a key, as a FROM and a WHERE. `tw_first` is the ordinal of the first row with that key.
+local function repeats(self, key)
+  local ordinal = self.load.ordinal
+  local first = ("MIN(%s) OVER (PARTITION BY %s)"):format(ordinal, each(self, key, "?", ", "))
+  local rows = "(SELECT %s, %s AS tw_first FROM %s WHERE %s) s WHERE s.tw_first < s.%s"
+  return rows:format(ordinal, first, self.load.staging, each(self, key, "? IS NOT NULL"), ordinal)
+end
+
+local function refuse_repeats(self, key) refuse(self, repeats(self, key), key, REPEATED) end
+
+---Sets aside the rows that repeat the key of a row that nothing earlier stands in the way of.
+---@return table<integer, integer[]> waiting their ordinals, by that row's
+---@return table<integer, string> columns the key that each repeats
+local function set_repeats_aside(self, keys)
+  local load, found, is_repeat = self.load, {}, {}
+  for i, key in ipairs(keys) do
+    found[i] = load:ordinals(("SELECT s.%s, s.tw_first FROM %s"):format(load.ordinal, repeats(self, key)))
+    for _, pair in ipairs(found[i]) do
+      is_repeat[pair[1]] = true
+    end
+  end
+  local waiting, columns, aside = {}, {}, {}
+  for i, key in ipairs(keys) do
+    local column = table.concat(key, ", ")
+    for _, pair in ipairs(found[i]) do
+      local ordinal, first = pair[1], pair[2]
+      if not (is_repeat[first] or columns[ordinal]) then
+        waiting[first], columns[ordinal], aside[#aside + 1] = waiting[first] or {}, column, ordinal
+        table.insert(waiting[first], ordinal)
+      end
+    end
+  end
+  load:set_aside(aside, true)
+  return waiting, columns
 end
 
 local function refuse_unknown_keys(self)
@@ -101,22 +127,32 @@ local function delete_with_exists(target, source, condition)
   return ("DELETE FROM %s AS t WHERE EXISTS (SELECT 1 FROM %s s WHERE %s)"):format(target, source, condition)
 end
 
----The rest of an append in which many rows were refused.
+---The rest of an append in which many rows were refused. It takes the rows that inserting one by one would: a repeated
+---key is a fault only if the earlier row goes in.
 ---@param self tideway.Staged
 ---@return table<string, integer> counts
 function staged.append(self)
+  local load, keys = self.load, {}
   refuse_orphans(self)
   for _, key in ipairs(self.table.keys) do
     if has_all(self.columns, key) then
-      local rows = ("%s s JOIN %s t ON %s"):format(self.load.staging, self.table.sql, matching(self, key))
+      keys[#keys + 1] = key
+      local rows = ("%s s JOIN %s t ON %s"):format(load.staging, self.table.sql, matching(self, key))
       refuse(self, rows, key, ("%s has a row with this key already"):format(self.table.name))
     end
   end
-  for _, key in ipairs(self.table.keys) do
-    if has_all(self.columns, key) then refuse_repeats(self, key) end
+  local waiting, columns = set_repeats_aside(self, keys)
+  local function statements(range) return { insertion(self, load.staging .. " s WHERE " .. range) } end
+  local counts = load:apply(statements, function(refused)
+    load:set_aside(waiting[refused] or {}, false)
+    waiting[refused] = nil
+  end)
+  for _, ordinals in pairs(waiting) do
+    for _, ordinal in ipairs(ordinals) do
+      load:refuse(ordinal, columns[ordinal], REPEATED)
+    end
   end
-  local from = self.load.staging .. " s WHERE "
-  return { inserted = self.load:apply(function(range) return { insertion(self, from .. range) } end)[1] }
+  return { inserted = counts[1] }
 end
 
 staged.replace = staged.append

@@ -154,6 +154,34 @@ databases.each(function(kind)
       assert.equal(table.concat(bad), error_lines())
     end)
 
+    it("appends as if row by row, with the same reasons and identities at any block size", function()
+      local seed, taken, loaded = 7, {}, {}
+      local function random(most)
+        seed = seed * 16807 % 2147483647
+        return seed % most + 1
+      end
+      local function line(i)
+        local id, code, is_long = random(1200), random(2400), random(40) == 1
+        local qty, shelf = random(12) == 1 and -1 or 1, random(40) == 1 and 9 or 1
+        if qty == 1 and shelf == 1 and not (is_long or taken[id] or taken[-code]) then
+          taken[id], taken[-code], loaded[#loaded + 1] = true, true, i .. "\n"
+        end
+        return ("%d,%d,%d,%d,%d,%s"):format(i, id, code, qty, shelf, ("x"):rep(is_long and 201 or 200))
+      end
+      folder:write("in.csv", support.lines("line,id,code,qty,shelf,note", 900, line))
+      make_items()
+      local function outcome(block_size)
+        run [[db:execute "DROP TABLE IF EXISTS part"
+          db:execute(("CREATE TABLE part (n %s, line INTEGER, id INTEGER UNIQUE, code INTEGER UNIQUE, "
+            .. "qty INTEGER CHECK (qty >= 0), shelf INTEGER, note VARCHAR(200), "
+            .. "CONSTRAINT shelved FOREIGN KEY (shelf) REFERENCES shelf (id))"):format(db.dialect.identity))]]
+        run(("tw.settings { block_size = %d }; load 'part'"):format(block_size))
+        assert.equal(table.concat(loaded), run [[show "SELECT line FROM part ORDER BY n"]])
+        return folder:read "errors.csv" .. run [[show "SELECT n FROM part ORDER BY n"]]
+      end
+      support.same_text(outcome(4096), outcome(2 ^ 20))
+    end)
+
     it("leaves the table as it was when killed", function()
       make_items()
       local result = folder:run(opening .. [[
