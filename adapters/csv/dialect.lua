@@ -4,6 +4,7 @@ local errors = require "tideway.errors"
 local dialect = {}
 
 local LONGEST_DELIMITER = 8
+local NAMED_DELIMITERS = { tab = "\t", comma = ",", semicolon = ";", pipe = "|", space = " " }
 
 ---The fields of a tw_csv_dialect.
 ---@param step string
@@ -12,6 +13,8 @@ local LONGEST_DELIMITER = 8
 function dialect.of(step, given)
   local delimiter, quote = given.delimiter or ",", given.quote or '"'
   if delimiter == "\\t" then errors.raise('%s: write a tab as "\\t", in quotes that Lua reads escapes in', step) end
+  local named = NAMED_DELIMITERS[delimiter:lower():match "^{?(%a+)}?$"]
+  if named then errors.raise("%s: delimiter is the character itself, so write %s", step, errors.quote(named)) end
   if #delimiter == 0 or #delimiter > LONGEST_DELIMITER or delimiter:find "[\r\n]" then
     errors.raise("%s: delimiter must be 1 to %d bytes long, with no line break", step, LONGEST_DELIMITER)
   end

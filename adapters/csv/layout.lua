@@ -36,6 +36,27 @@ local function after_skipped(text, skip)
   return offset, line, stated
 end
 
+local OTHER_FORMATS = {
+  { "^PK\3\4", "a workbook or an archive, not text. Try tw.read_excel." },
+  { "^\208\207\17\224", "a workbook, not text. Try tw.read_excel." },
+  { "^%%PDF%-", "a PDF document, not delimited text." },
+  { "^SQLite format 3%z", 'a database, not text. Try tw.connect "sqlite:FILE".' },
+}
+
+-- These are text, which a script may want line by line; it then says how the fields are cut.
+local OTHER_TEXTS = {
+  { '^%s*%[?%s*{%s*"[^"\n]*"%s*:', "JSON, not delimited text. Try tw.read_json, or set delimiter." },
+  { "^%s*<![Dd][Oo][Cc][Tt][Yy][Pp][Ee] ", "a web page, not delimited text. To read it anyway, set delimiter." },
+  { "^%s*<[Hh][Tt][Mm][Ll][%s>]", "a web page, not delimited text. To read it anyway, set delimiter." },
+  { "^%s*<%?xml ", "XML, not delimited text. To read it anyway, set delimiter." },
+}
+
+local function refuse_others(source, opening, others)
+  for _, other in ipairs(others) do
+    if opening:find(other[1]) then errors.raise("%s: %s: this is %s", source.step, source.name, other[2]) end
+  end
+end
+
 ---Where the records start, and how they are punctuated.
 ---@param input any tw_input
 ---@param source tideway.csv.Source
@@ -47,6 +68,8 @@ function layout.start(input, source)
       errors.raise("%s: %s", source.step, ffi.string(problem.reason))
     end
     local text, is_all = ffi.string(opening.bytes, opening.size), opening.size < size
+    refuse_others(source, text, OTHER_FORMATS)
+    if not checked.delimiter then refuse_others(source, text, OTHER_TEXTS) end
     local offset, line, stated = after_skipped(text, checked.skip or 0)
     text = text:sub(offset + 1, not is_all and text:sub(-1) == "\r" and -2 or -1) -- its LF may be yet to come
     if size >= C.TW_CSV_LONGEST_RECORD and not is_all and not text:find "[\r\n]" then
@@ -88,9 +111,6 @@ end
 
 local function check_header(cells, refuse)
   local text = table.concat(cells)
-  if text:find "^PK\3\4" or text:find "^\208\207\17\224" then
-    refuse "this is a workbook or an archive, not text. Try tw.read_excel."
-  end
   if text:find "%z" then
     refuse 'the header has zero bytes. If the file is UTF-16 without a mark, set encoding = "utf-16le".'
   end

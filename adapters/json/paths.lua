@@ -64,8 +64,9 @@ end
 ---@param columns table[] from paths.column
 ---@param records string[]
 ---@return tideway.json.Path[]
+---@return table<integer, true> absent the columns that no record has
 function paths.resolve(columns, records)
-  local listed, resolved = {}, {}
+  local listed, resolved, absent = {}, {}, {}
   local function members_of(text)
     if not listed[text] then
       local members, keys = values.members(text)
@@ -84,9 +85,10 @@ function paths.resolve(columns, records)
     end
   end
   for i, column in ipairs(columns) do
-    resolved[i] = search(column, false) or search(column, true) or column.path
+    local spelt = search(column, false) or search(column, true)
+    resolved[i], absent[i] = spelt or column.path, not spelt or nil
   end
-  return resolved
+  return resolved, absent
 end
 
 ---The fields of a tw_json_node that say which member or element it is.

@@ -59,13 +59,15 @@ local function read_opening(records, name, is_lines)
 end
 
 -- The header and the paths: the declared columns, or else the keys of the opening records.
-local function fields_of(texts, columns, name)
+local function fields_of(texts, columns, name, rows)
   local header, list, seen = {}, {}, {}
   if columns then
     for i, column in ipairs(columns) do
       header[i] = column.name
     end
-    return header, paths.resolve(columns, texts)
+    local resolved, missing = paths.resolve(columns, texts)
+    if next(missing) then require("tideway.adapters.json.absent").check(name, columns, missing, texts, rows) end
+    return header, resolved
   end
   for _, text in ipairs(texts) do
     for _, key in ipairs(select(2, values.members(text))) do
@@ -161,7 +163,7 @@ function tw.read_json(path_or_file, given)
   local function open(part)
     local page = open_page(part, Input.open("read_json", part, checked), checked)
     local shared = { first_url = part, pages = 1 }
-    shared.header, shared.paths = fields_of(page.texts, columns, page.name)
+    shared.header, shared.paths = fields_of(page.texts, columns, page.name, checked.rows)
     shared.follow = checked.next_page and require("tideway.adapters.json.paging").follower(part, checked.next_page)
     return part_of(page, shared, checked)
   end

@@ -84,7 +84,7 @@ function Stream:write_excel(path_or_file, given)
   local path, checked = check_call(path_or_file, given)
   local sheet, file = checked.sheet or "Sheet1", plan.file_of(path)
   check_sheet_name(sheet)
-  if path:lower():find "%.xls[bm]?$" then
+  if path:lower():find "%.xls[bm]?$" or path:lower():find "%.[ct]sv$" or path:lower():find "%.ods$" then
     errors.raise("write_excel: %s would hold .xlsx; give it that ending", path)
   end
   if #self.schema == 0 or #self.schema > workbook.TW_EXCEL_COLUMNS then

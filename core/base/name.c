@@ -7,16 +7,28 @@
 
 enum { LONGEST_COMPARED = 64 };
 
-static tw_text trimmed(const char *name) { return tw_text_trimmed(tw_text_of(name)); }
-
-/* Takes the next character off `rest` and folds its case; 0 at the end. */
-static UChar32 next_folded(tw_text *rest) {
-  if (!rest->size) return 0;
+static UChar32 take_character(tw_text *rest) {
   int32_t used = 0;
   UChar32 character;
   U8_NEXT_OR_FFFD(rest->bytes, used, (int32_t)rest->size, character);
   *rest = (tw_text){rest->bytes + used, rest->size - (size_t)used};
-  return u_foldCase(character, U_FOLD_CASE_DEFAULT);
+  return character;
+}
+
+static tw_text after_spaces(tw_text text) {
+  for (tw_text rest = text; rest.size && u_isUWhiteSpace(take_character(&rest));) text = rest;
+  return text;
+}
+
+static tw_text trimmed(const char *name) { return after_spaces(tw_text_of(name)); }
+
+/* Takes the next character off `rest`, which is not empty, and folds its case. Spreadsheets wrap their headers, so a
+ * run of spaces of any kind and line breaks is one space, and nothing at the end. */
+static UChar32 next_folded(tw_text *rest) {
+  UChar32 character = take_character(rest);
+  tw_text following = after_spaces(*rest);
+  if (u_isUWhiteSpace(character) || !following.size) *rest = following;
+  return u_isUWhiteSpace(character) ? ' ' : u_foldCase(character, U_FOLD_CASE_DEFAULT);
 }
 
 static bool loosely_equal(tw_text a, tw_text b) {
@@ -34,13 +46,23 @@ int32_t tw_name_find(const char *wanted, const char *const *names, uint32_t coun
   return found;
 }
 
-size_t tw_name_fold(const char *name, char *folded, size_t room) {
+TW_INLINE size_t fold(tw_text rest, UChar32 next(tw_text *), char *folded, size_t room) {
   size_t size = 0;
-  for (tw_text rest = trimmed(name); rest.size && size + U8_MAX_LENGTH <= room;) {
-    UChar32 character = next_folded(&rest);
+  while (rest.size && size + U8_MAX_LENGTH <= room) {
+    UChar32 character = next(&rest);
     U8_APPEND_UNSAFE(folded, size, character);
   }
   return size;
+}
+
+static UChar32 next_without_case(tw_text *rest) { return u_foldCase(take_character(rest), U_FOLD_CASE_DEFAULT); }
+
+size_t tw_name_fold(const char *name, char *folded, size_t room) {
+  return fold(trimmed(name), next_folded, folded, room);
+}
+
+size_t tw_value_fold(const char *value, char *folded, size_t room) {
+  return fold(tw_text_trimmed(tw_text_of(value)), next_without_case, folded, room);
 }
 
 typedef struct {

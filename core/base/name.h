@@ -1,4 +1,4 @@
-/* Names as users type them: matched without regard to case or outer spaces, and suggested when misspelt. */
+/* Names as users type them: matched without regard to case or spacing, and suggested when misspelt. */
 #ifndef TW_NAME_H
 #define TW_NAME_H
 
@@ -13,6 +13,8 @@ int32_t tw_name_find(const char *wanted, const char *const *names, uint32_t coun
 int32_t tw_name_nearest(const char *wanted, const char *const *names, uint32_t count);
 /* Writes the form that all spellings of a name share. `room` should be three times its size, and 4. */
 size_t tw_name_fold(const char *name, char *folded, size_t room);
+/* The same for a value, whose inner spaces count as they are. */
+size_t tw_value_fold(const char *value, char *folded, size_t room);
 TW_FFI_END
 
 #endif

@@ -87,7 +87,8 @@ static bool blame(tw_compiler *compiler, const tw_node *argument, const tw_error
 static bool prepare_conversion(tw_compiler *compiler, tw_node *call) {
   tw_conversion_options options = {.from = tw_dt_held_as(call->arguments[VALUE]->type),
                                    .to = tw_dt_held_as(call->type),
-                                   .locale = compiler->scope->locale};
+                                   .locale = compiler->scope->locale,
+                                   .verbatim = true};
   const char *culture = NULL;
   tw_error error;
   if (!constant_text(compiler, call, PATTERN, &options.pattern) || !constant_text(compiler, call, CULTURE, &culture))

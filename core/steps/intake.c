@@ -1,6 +1,8 @@
 /* Puts a file's fields into the stream's columns. */
 #include "core/steps/intake.h"
 
+#include "core/value/cursor.h"
+
 static const tw_type STRING = {.kind = TW_STRING};
 
 const char *tw_intake_name(const tw_intake *intake, const tw_step *step, uint32_t field) {
@@ -58,6 +60,25 @@ static bool settle_empty(tw_work *work, bool is_null, tw_rows rows, tw_vector *c
   return true;
 }
 
+/* A real number in a text column takes the locale's decimal mark. Later steps read text by the locale, and in de-DE
+ * they would take 1.234 for 1234. */
+static bool localize_numbers(char mark, tw_work *work, const uint8_t *marks, tw_rows rows, tw_vector *column) {
+  const tw_vector given = *column;
+  if (!tw_vector_new(work, STRING, column) || !tw_vector_own_nulls(work, column, &given)) return false;
+  TW_EACH_ROW (row, rows) {
+    if (column->nulls[row]) continue;
+    tw_text text = column->texts[row] = given.texts[row];
+    bool is_number = marks[row] == TW_CELL_EXACT && text.size && (*text.bytes == '-' || tw_is_digit(*text.bytes));
+    const char *point = is_number ? memchr(text.bytes, '.', text.size) : NULL;
+    if (!point) continue;
+    char *copy = (char *)tw_arena_copy(work->arena, text.bytes, text.size);
+    if (!copy) return false;
+    copy[point - text.bytes] = mark;
+    column->texts[row].bytes = copy;
+  }
+  return true;
+}
+
 bool tw_intake_deliver(const tw_intake *intake, tw_call *call, const tw_field *fields, tw_batch *batch) {
   const tw_schema *schema = &call->step->outputs[TW_MAIN].schema;
   tw_work *work = &call->work;
@@ -78,6 +99,9 @@ bool tw_intake_deliver(const tw_intake *intake, tw_call *call, const tw_field *f
       return false;
     if (intake->null_word_count &&
         !apply_null_words(intake, work, &fields[f], is_text, batch->rows, &batch->columns[c]))
+      return false;
+    if (is_text && marks[c] && intake->decimal_mark != '.' &&
+        !localize_numbers(intake->decimal_mark, work, marks[c], batch->rows, &batch->columns[c]))
       return false;
   }
   if (intake->file_column >= 0 &&

@@ -16,6 +16,7 @@ typedef struct {
   const bool *needed;      /* by field: whether the reader must cut it out */
   bool ragged;             /* a short record is padded, and not a fault */
   bool trims;
+  char decimal_mark;     /* of the locale */
   tw_empty_fields empty; /* in text columns */
   int32_t file_column;   /* -1 for none */
   tw_text file_name;

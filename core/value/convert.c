@@ -36,7 +36,8 @@ static bool choose_kernel(tw_conversion *conversion, tw_error *error) {
   return true;
 }
 
-static bool compile_pattern(tw_conversion *conversion, tw_arena *arena, const char *text, tw_error *error) {
+static bool compile_pattern(tw_conversion *conversion, tw_arena *arena, const char *text, bool is_verbatim,
+                            tw_error *error) {
   bool parsing = conversion->kernel == tw_convert_from_text;
   if (!parsing && conversion->kernel != tw_convert_to_text) return true; /* no side is text, or both are */
   tw_type type = parsing ? conversion->to : conversion->from;
@@ -51,6 +52,7 @@ static bool compile_pattern(tw_conversion *conversion, tw_arena *arena, const ch
   if (type.kind == TW_TIME && pattern->has_date)
     return tw_fail(error, "the pattern \"%.100s\" has part of a date, and a time has none; the minute is mm", text);
   if (parsing && !tw_pattern_check_for_parsing(pattern, type, error)) return false;
+  if (!parsing && !is_verbatim && !tw_pattern_check_for_printing(pattern, error)) return false;
   conversion->layout = tw_layout_of(pattern, type);
   if (text) conversion->pattern = pattern;
   return true;
@@ -142,7 +144,9 @@ const tw_conversion *tw_conversion_new(tw_arena *arena, const tw_conversion_opti
   if (conversion) {
     *conversion = (tw_conversion){options->from, options->to, options->not_null,
                                   .locale = tw_locale_or_invariant(options->locale)};
-    if (!choose_kernel(conversion, error) || !compile_pattern(conversion, arena, options->pattern, error)) return NULL;
+    if (!choose_kernel(conversion, error) ||
+        !compile_pattern(conversion, arena, options->pattern, options->verbatim, error))
+      return NULL;
     if (word_reasons(conversion, arena)) return conversion;
   }
   tw_fail_memory(error);

@@ -18,6 +18,7 @@ typedef struct {
   const char *pattern;     /* a .NET pattern for the side that is text; may be NULL */
   bool not_null;           /* a NULL is a fault */
   const tw_locale *locale; /* of the side that is text; NULL for none */
+  bool verbatim;           /* the pattern prints as in .NET, even where that looks like a slip */
 } tw_conversion_options;
 
 /* NULL, with the reason, if the pattern is bad or no value of one type could ever be one of the other. */

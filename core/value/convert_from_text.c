@@ -166,19 +166,21 @@ static bool starts_as_iso_date(tw_text text) {
 }
 
 tw_looks tw_looks_of(const tw_vector *texts, tw_rows rows) {
-  bool any = false, numbers = true, dates = true, iso = true;
+  uint32_t values = 0, numbers = 0, dates = 0, iso_dates = 0;
   TW_EACH_ROW (row, rows) {
     if (tw_is_null(texts, row)) continue;
     tw_text text = texts->texts[row];
     tw_scalar value;
     tw_verdict verdict = tw_parse((tw_type){.kind = TW_DOUBLE}, text, NULL, &tw_invariant_locale, &value);
     if (verdict == TW_BLANK) continue;
-    any = true;
-    numbers &= verdict == TW_FITS || verdict == TW_NEEDS_MARKS;
+    values++;
+    numbers += verdict == TW_FITS || verdict == TW_NEEDS_MARKS;
     verdict = tw_parse((tw_type){.kind = TW_TIMESTAMPTZ}, text, NULL, &tw_invariant_locale, &value);
-    dates &= verdict == TW_FITS || verdict == TW_NEEDS_ORDER || verdict == TW_NEEDS_CENTURY;
-    iso &= starts_as_iso_date(text);
-    if (!numbers && !dates) break;
+    if (verdict != TW_FITS && verdict != TW_NEEDS_ORDER && verdict != TW_NEEDS_CENTURY) continue;
+    dates++;
+    iso_dates += starts_as_iso_date(text);
   }
-  return any && numbers ? TW_LOOKS_LIKE_NUMBERS : dates && !iso ? TW_LOOKS_LIKE_DATES : TW_LOOKS_LIKE_TEXT;
+  uint32_t most = values - values / 4; /* a few slips or words for NULL do not make a column text */
+  if (values && numbers >= most) return TW_LOOKS_LIKE_NUMBERS;
+  return dates >= most && iso_dates < dates ? TW_LOOKS_LIKE_DATES : TW_LOOKS_LIKE_TEXT;
 }

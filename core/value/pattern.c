@@ -142,25 +142,54 @@ const tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_loc
   return NULL;
 }
 
+static const char CAPITALS[] = "has a capital Y or D; the year is yyyy and the day is dd";
+static const char MIXED_UP[] = "mixes up months and minutes; the month is MM and the minute is mm";
+
+static bool is_bare(tw_pattern_token token, const char *letters) {
+  return !token.letter && !token.count && token.literal && strchr(letters, token.literal);
+}
+
+/* Patterns in the spelling of Excel, SQL or strftime, which would print their own letters or the wrong field. */
+static const char *why_it_would_misprint(const tw_pattern *pattern) {
+  bool has_hours = false, has_minutes = false;
+  for (const tw_pattern_token *token = pattern->tokens; token < pattern->tokens + pattern->count; token++) {
+    if (is_bare(*token, "YD") && token[1].literal == token->literal) return CAPITALS;
+    if (is_bare(*token, "S") && token[1].literal == 'S') return "has a capital S; the second is ss";
+    if (token->letter == 'M' && token > pattern->tokens && token[-1].separator == ':') return MIXED_UP;
+    has_hours |= token->letter == 'h' || token->letter == 'H';
+    has_minutes |= token->letter == 'm';
+  }
+  const char *percent = strchr(pattern->text, '%');
+  if (percent == pattern->text && strchr(percent + 1, '%')) return "is one of strftime; write it as in yyyy-MM-dd";
+  return has_minutes && !has_hours && pattern->has_date ? MIXED_UP : NULL;
+}
+
 static const char *why_it_cannot_parse(const tw_pattern *pattern, tw_type type) {
   uint32_t seen[128] = {0};
   for (const tw_pattern_token *token = pattern->tokens; token < pattern->tokens + pattern->count; token++) {
-    if (!token->count && (token->literal == 'Y' || token->literal == 'D'))
-      return "has a capital Y or D; the year is yyyy and the day is dd";
+    if (is_bare(*token, "YD")) return CAPITALS;
     if (token->letter != 'd' || !is_name(*token)) seen[(uint8_t)token->letter]++;
   }
   uint32_t hours = seen['H'] + seen['h'];
-  if (seen['M'] > 1 || seen['m'] > 1 || (seen['m'] && !hours && pattern->has_date))
-    return "mixes up months and minutes; the month is MM and the minute is mm";
+  const char *misspelling = why_it_would_misprint(pattern);
+  if (misspelling) return misspelling;
+  if (seen['M'] > 1 || seen['m'] > 1) return MIXED_UP;
   if (seen['y'] > 1 || seen['d'] > 1 || hours > 1 || seen['s'] > 1) return "has the same field twice";
   if (seen['h'] && !seen['t']) return "has a 12-hour clock with no AM or PM; write HH for 24 hours, or add tt";
   if (type.kind == TW_TIME) return hours || seen['m'] || seen['s'] ? NULL : "has no hour (HH)";
   return !seen['y'] ? "has no year (yyyy)" : seen['d'] && !seen['M'] ? "has no month (MM)" : NULL;
 }
 
-bool tw_pattern_check_for_parsing(const tw_pattern *pattern, tw_type type, tw_error *error) {
-  const char *problem = why_it_cannot_parse(pattern, type);
+static bool has_no_problem(const tw_pattern *pattern, const char *problem, tw_error *error) {
   return !problem || tw_fail(error, "the pattern \"%.100s\" %s", pattern->text, problem);
+}
+
+bool tw_pattern_check_for_parsing(const tw_pattern *pattern, tw_type type, tw_error *error) {
+  return has_no_problem(pattern, why_it_cannot_parse(pattern, type), error);
+}
+
+bool tw_pattern_check_for_printing(const tw_pattern *pattern, tw_error *error) {
+  return has_no_problem(pattern, why_it_would_misprint(pattern), error);
 }
 
 /* `crowded` says that another number touches this one, so that only its width tells where it ends. */

@@ -24,7 +24,9 @@ typedef struct {
 
 /* NULL, with the reason, if the pattern is bad. */
 const tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_locale *locale, tw_error *error);
-/* Any pattern can print, but one that parses must say all that `type` needs, and say it once. */
+/* Refuses the likely slips, such as DD/MM/YYYY, which .NET would print as they stand. */
+bool tw_pattern_check_for_printing(const tw_pattern *pattern, tw_error *error);
+/* A pattern that parses must also say all that `type` needs, and say it once. */
 bool tw_pattern_check_for_parsing(const tw_pattern *pattern, tw_type type, tw_error *error);
 
 tw_verdict tw_pattern_parse(const tw_pattern *pattern, tw_text text, tw_moment *moment);

@@ -52,7 +52,10 @@ function errors.traceback()
     local frame = debug.getinfo(level, "Sln")
     if not frame or #lines == TRACEBACK_DEPTH then break end
     if frame.source:find "^@" and frame.source:sub(1, #OWN_FOLDER) ~= OWN_FOLDER then
-      local place = frame.what == "main" and "the script" or frame.name and "function " .. frame.name or "a function"
+      -- Lua knows a function by its caller's name for it, and ours would mean nothing to the user.
+      local caller = debug.getinfo(level + 1, "S")
+      local name = caller and caller.source:sub(1, #OWN_FOLDER) ~= OWN_FOLDER and frame.name
+      local place = frame.what == "main" and "the script" or name and "function " .. name or "a function"
       lines[#lines + 1] = ("\n  %s:%d: in %s"):format(frame.source:sub(2), frame.currentline, place)
     end
   end

@@ -50,9 +50,12 @@ end
 ---@param text string
 ---@return integer? place
 ---@return number? score
+---@return integer? rival the place of a later text that is just as like
 function Index:best(text)
   C.tw_arena_rewind(scratch, start)
-  if C.tw_fuzzy_best(self.handle, prepare(scratch, text, first), best) == 0 then return nil end
+  local count = C.tw_fuzzy_best(self.handle, prepare(scratch, text, first), best)
+  if count == 0 then return nil end
+  if count > 1 and best[1].score == best[0].score then return best[0].entry + 1, best[0].score, best[1].entry + 1 end
   return best[0].entry + 1, best[0].score
 end
 

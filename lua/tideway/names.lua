@@ -24,18 +24,26 @@ function names.fold(name)
   return ffi.string(folded, C.tw_name_fold(name, folded, 3 * #name + 4))
 end
 
+---The name of which `wanted` could be a slip.
+---@param wanted string
+---@param known string[]
+---@return string?
+function names.nearest(wanted, known)
+  local list = strings(#known)
+  for i, name in ipairs(known) do
+    list[i - 1] = name
+  end
+  return known[C.tw_name_nearest(wanted, list, #known) + 1]
+end
+
 ---A sentence that offers the nearest of `known`, or else lists them.
 ---@param wanted string
 ---@param known string[]
 ---@param plural string what they are
 ---@return string
 function names.advice(wanted, known, plural)
-  local list = strings(#known)
-  for i, name in ipairs(known) do
-    list[i - 1] = name
-  end
-  local nearest = C.tw_name_nearest(wanted, list, #known)
-  if nearest >= 0 then return ("Did you mean %s?"):format(errors.quote(known[nearest + 1])) end
+  local nearest = names.nearest(wanted, known)
+  if nearest then return ("Did you mean %s?"):format(errors.quote(nearest)) end
   if #known == 0 then return ("There are no %s."):format(plural) end
   local more = #known > MOST_LISTED and (" and %d more"):format(#known - MOST_LISTED) or ""
   return ("The %s are: %s%s."):format(plural, table.concat(known, ", ", 1, math.min(#known, MOST_LISTED)), more)
@@ -102,7 +110,9 @@ end
 function names.find(schema, name, step, place)
   local found = names.search(schema, name)
   if found then return found end
-  local advice = names.advice(name, names.of(schema), "columns")
+  local first = name:match "^%s*([^%s,]+)[^,]*,"
+  local advice = first and names.search(schema, first) and require("tideway.phrases").LIST_ADVICE
+    or names.advice(name, names.of(schema), "columns")
   return errors.raise("%s: no column %s%s. %s", step, errors.quote(name), place and " in " .. place or "", advice)
 end
 

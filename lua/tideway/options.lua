@@ -53,6 +53,23 @@ function options.value(what, kind, value)
   return errors.raise("%s must be %s, not %s", what, table.concat(allowed, " or "), show(value))
 end
 
+---Lua drops arguments that a function does not name, so `select("A", "B")` would lose B without a word.
+---@param name string
+---@param action function
+---@param own integer how many of its parameters the script does not write: 1 for a method's self
+---@param ... any all its arguments
+function options.check_surplus(name, action, own, ...)
+  local defined = debug.getinfo(action, "u")
+  for place = defined.nparams + 1, defined.isvararg and 0 or select("#", ...) do
+    local surplus, most = select(place, ...), defined.nparams - own
+    if surplus ~= nil then
+      local takes = most == 0 and "no arguments" or most == 1 and "one argument" or most .. " arguments"
+      local advice = type(surplus) == "string" and most > 0 and ". " .. phrases.LIST_ADVICE or ""
+      errors.raise("%s takes %s, so %s is too many%s", name, takes, show(surplus), advice)
+    end
+  end
+end
+
 ---Returns a checked copy of `given`. With `kinds[1]`, the table's list part is allowed too.
 ---@param step string
 ---@param kinds tideway.OptionKinds|table
@@ -148,11 +165,17 @@ end
 ---@return string[] phrases
 ---@return table<string, any> options
 function options.with_phrases(step, kinds, first, second)
+  if type(second) == "string" then
+    errors.raise("%s: %s stands where the options belong. %s", step, show(second), phrases.LIST_ADVICE)
+  end
   local list, given = first, options.check(step, kinds, second)
   if type(first) == "table" and not getmetatable(first) then
     local inline = {}
     list = {}
     for key, value in pairs(first) do
+      if type(key) == "string" and not kinds[key] and names.nearest(key, names.sorted_keys(kinds)) == nil then
+        phrases.list({ [key] = value }, step)
+      end
       (type(key) == "number" and list or inline)[key] = value
     end
     for name, value in pairs(options.check(step, kinds, inline)) do

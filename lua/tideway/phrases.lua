@@ -5,6 +5,8 @@ local phrases = {}
 
 ---@alias tideway.Phrases string|string[] one phrase may stand for a list of one
 
+phrases.LIST_ADVICE = 'Several phrases go in one list, as in { "A", "B" }.'
+
 ---@param given any
 ---@param what string names the step or option
 ---@return string[]

@@ -70,6 +70,7 @@ function stream_metatable.__index(self, name)
     local declare = require(catalog.methods[name])[name]
     steps[name] = function(stream, ...)
       if getmetatable(stream) ~= stream_metatable then errors.raise("write stream:%s(...) with a colon", name) end
+      options.check_surplus(name, declare, 1, stream, ...)
       return declare(stream, ...)
     end
   end

@@ -22,6 +22,9 @@ target.OPTIONS = { encoding = "any", bom = "boolean", append = "boolean" }
 ---@param checked table<string, any> the call's options
 ---@return tideway.Target
 function target.declare(step, path, checked)
+  if path:lower():find "%.xls[xm]$" then
+    errors.raise("%s: %s would hold text, which Excel refuses under that ending. Try write_excel.", step, path)
+  end
   if checked.preamble and checked.append then errors.raise("%s: a preamble cannot be appended", step) end
   local encoding, implies_mark
   if checked.encoding ~= nil then

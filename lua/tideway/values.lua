@@ -123,6 +123,18 @@ function values.to_text(value)
   return tostring(value)
 end
 
+---Like `to_text`, but a number has the locale's decimal mark, so that the same locale reads it back.
+---@param value any
+---@param locale? any a tw_locale
+---@return string?
+function values.to_local_text(value, locale)
+  local text = values.to_text(value)
+  if not text or locale == nil or not types.is_number(values.type_of(value)) then return text end
+  local point = text:find(".", 1, true)
+  if not point then return text end
+  return text:sub(1, point - 1) .. string.char(C.tw_locale_decimal_mark(locale)) .. text:sub(point + 1)
+end
+
 ---The type of column that would hold a Lua value.
 ---@param value any
 ---@return tideway.Type

@@ -63,10 +63,16 @@ end
 
 -- `make` turns the operands into a function that binds to a domain.
 local function define(name, opposite, make)
-  words[name] = function(...) return condition(make(name, ...)) end
+  local function made(called, ...)
+    if not debug.getinfo(make, "u").isvararg and select("#", ...) > 1 then
+      errors.raise("%s takes one operand; join several conditions with any_of or all_of", called)
+    end
+    return make(called, ...)
+  end
+  words[name] = function(...) return condition(made(name, ...)) end
   if not opposite then return end
   words[opposite] = function(...)
-    local bind = make(opposite, ...)
+    local bind = made(opposite, ...)
     return condition(function(domain)
       local test = bind(domain)
       return function(value, written, folded) return not test(value, written, folded) end

@@ -97,12 +97,21 @@ function Domain:judge_null(input, reason)
 end
 
 ---@package
+function Domain:meaning_of(place)
+  local verdict = self.verdicts[self:key(self.spellings[place])]
+  return verdict and verdict.value or self.spellings[place]
+end
+
+---@package
+---@return any value
+---@return number? score
+---@return boolean? is_tied with another value
 function Domain:most_similar(written)
   self.index = self.index or require("tideway.fuzzy").index(self.spellings, self.threshold)
-  local place, score = self.index:best(written)
+  local place, score, rival = self.index:best(written)
   if not place then return nil end
-  local verdict = self.verdicts[self:key(self.spellings[place])]
-  return verdict and verdict.value or self.spellings[place], score
+  local value = self:meaning_of(place)
+  return value, score, rival and self:meaning_of(rival) ~= value
 end
 
 ---Like `check`, but with no output format.
@@ -151,8 +160,8 @@ function Domain:judge(input)
   if failure then return original, "Invalid", failure end
   if rewritten then original = value end
   if self.threshold then
-    local similar, score = self:most_similar(written)
-    if similar and score >= (self.auto_correct or math.huge) then
+    local similar, score, is_tied = self:most_similar(written)
+    if similar and not is_tied and score >= (self.auto_correct or math.huge) then
       return similar, "Corrected", "Similar value", score
     end
     if similar then return original, "Suggested", "Similar value", score, similar end

@@ -16,7 +16,7 @@ local RuleFile = {}
 RuleFile.__index = RuleFile
 
 local VERSION, PATH_ROOM = 1, 4096
-local FUNCTIONS = "assert error ipairs next pairs pcall select tonumber tostring type unpack"
+local FUNCTIONS = "assert error ipairs next pairs pcall select tostring type unpack"
 local CONSTRUCTORS = { date = "moment", time = "moment", timestamp = "moment", decimal = "decimal" }
 
 ---@param source string
@@ -85,6 +85,7 @@ local function environment_with(words)
   for name in FUNCTIONS:gmatch "%S+" do
     environment[name] = _G[name]
   end
+  environment.tonumber = require "tideway.value.tonumber"
   for name, library in pairs { string = string, table = table, math = math } do
     environment[name] = {}
     for key, member in pairs(library) do

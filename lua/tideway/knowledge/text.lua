@@ -36,13 +36,13 @@ local function make_room(value)
   buffer = ffi.new("char[?]", room)
 end
 
----What names.fold gives, but for any bytes and with no allocation.
+---Without case, for any bytes.
 ---@param value string already trimmed
 ---@return string
 function text.fold(value)
   if value:find("\0", 1, true) then return (value:gsub("%Z+", text.fold_part)) end
   make_room(value)
-  return ffi.string(buffer, C.tw_name_fold(value, buffer, room))
+  return ffi.string(buffer, C.tw_value_fold(value, buffer, room))
 end
 
 ---Folds a part of a value, whose outer spaces count.

@@ -177,6 +177,7 @@ end
 local function with_traceback(problem)
   if problem == STOPPED then return problem end
   local message = tostring(problem)
+  if message:find "number expected, got cdata" then message = message .. "; for a decimal, write value:tonumber()" end
   if #message > LONGEST_MESSAGE then message = message:sub(1, LONGEST_MESSAGE) .. "..." end
   return { message = message, traceback = errors.traceback() }
 end

@@ -115,10 +115,11 @@ local function make_put(self, place)
     return not as_it_is and self.builder:conversion("script", fields) or nil
   end
   local for_strings, for_others = parser(declaration.pattern, self.locale), parser()
+  local locale_of_others = column.type.kind == C.TW_STRING and self.locale or nil
   return function(value)
     local text, chosen = value, for_strings
     if type(value) ~= "string" then
-      text, chosen = values.to_text(value), for_others
+      text, chosen = values.to_local_text(value, locale_of_others), for_others
     end
     local reason = C.tw_sheet_put(self.cursor.sheet, place - 1, self.cursor.index, chosen, text, #text)
     if reason == nil then return end

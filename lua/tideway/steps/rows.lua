@@ -17,12 +17,9 @@ local OPTIONS = { on_error = options.ON_ERROR, locale = "string" }
 -- A value that is not text means the same under any locale or pattern, so it is spelt as its column reads.
 ---@return string
 local function spelling_of(value, declaration, locale)
-  local text = values.to_text(value) --[[@as string]]
-  if type(value) == "string" or declaration.type.kind == C.TW_STRING then return text end
-  local own_type = values.type_of(value)
-  if types.is_number(own_type) then return (text:gsub("%.", string.char(C.tw_locale_decimal_mark(locale)))) end
-  if not declaration.pattern or type(value) ~= "cdata" then return text end
-  return value:format(declaration.pattern)
+  local is_moment = type(value) == "cdata" and not types.is_number(values.type_of(value))
+  if is_moment and declaration.pattern then return value:format(declaration.pattern) end
+  return values.to_local_text(value, locale) --[[@as string]]
 end
 
 -- The cells as text, by column, copied now so that later changes to the rows do not show.

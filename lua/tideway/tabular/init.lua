@@ -205,6 +205,7 @@ function tabular.intake(step, builder, typing, checked)
   return {
     ragged = checked.ragged or false,
     trims = checked.trim or false,
+    decimal_mark = C.tw_locale_decimal_mark(typing.locale),
     empty = checked.empty and (checked.empty == "null" and C.TW_EMPTY_IS_NULL or C.TW_EMPTY_IS_TEXT),
     file_column = checked.file_column and #typing.raw - 1 or -1,
     null_words = builder:array("tw_text", null_words, function(word) return builder:text(word) end),

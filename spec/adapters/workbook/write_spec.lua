@@ -129,7 +129,7 @@ describe("write_excel", function()
     folder:write("in.csv", "A\n1\n")
     local start = 'local rows = tw.read_csv "in.csv"; '
     folder:fails(start .. 'rows:write_excel "o.xlsx"; rows:write_excel("o.xlsx", { sheet = "SHEET1" })', "already")
-    folder:fails(start .. 'rows:write_csv "o.xlsx"; rows:write_excel "o.xlsx"', "is written already")
+    folder:fails(start .. 'rows:write_csv "o.out"; rows:write_excel "o.out"', "is written already")
     folder:fails(start .. 'rows:write_excel "o.xls"', ".xlsx")
     for _, name in ipairs { "", ("x"):rep(32), "a/b", "'a", "History", "\255" } do
       folder:fails(job("nil", ("{ sheet = %q }"):format(name)), "sheet")

@@ -1,0 +1,84 @@
+local support = require "spec.support"
+
+describe("a slip that would give a wrong result", function()
+  local folder = support.folder(before_each, after_each)
+  before_each(function() folder:write("in.csv", "A,B\n1,2\n10,3\nn/a,4\n9,5\n") end)
+  local READ = 'tw.read_csv("in.csv")'
+
+  it("is refused: an argument too many", function()
+    folder:fails(READ .. ':select("A", "B")', 'select takes one argument, so "B" is too many', '{ "A", "B" }')
+    folder:fails(READ .. ':drop("A", "B")', "too many")
+    folder:fails(READ .. ":limit(1, 2)", "2 is too many")
+    folder:fails(READ .. ':sort("A", "B")', '{ "A", "B" }')
+    folder:fails(READ .. ':select "A, B"', '{ "A", "B" }')
+    folder:fails(READ .. ':derive { Total = "A + B" }', "list of phrases")
+    folder:fails([[tw.knowledge_base 'domain "D" { rules = { rule("r", contains("a", "b")) } }']], "one operand")
+  end)
+
+  it("is refused: text that is mostly numbers, used as numbers", function()
+    folder:fails(READ .. ':derive "C = A + B"', "looks like numbers")
+    folder:fails(READ .. ':sort "A"', "looks like numbers")
+  end)
+
+  it("is refused: a file of another format", function()
+    folder:fails(READ .. ':write_csv "out.xlsx"', "write_excel")
+    folder:fails(READ .. ':write_excel "out.csv"', "would hold .xlsx")
+    folder:fails(READ .. ':write_csv("-", { delimiter = "tab" })', [[write "\t"]])
+    folder:succeeds(READ .. ':write_excel "in.xlsx"; ' .. READ .. ':write_json "in.json"; tw.run()')
+    folder:fails('tw.read_csv "in.xlsx"', "tw.read_excel")
+    folder:fails('tw.read_csv "in.json"', "tw.read_json")
+    folder:write("page.csv", "<!DOCTYPE html>\n<p>Please log in</p>\n")
+    folder:fails('tw.read_csv "page.csv"', "a web page")
+  end)
+end)
+
+describe("a value", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("that is a number keeps its size on its way through a text column, under a locale", function()
+    folder:succeeds [[
+      local s = tw.rows("P double", { { 1.234 } })
+      s:write_excel "p.xlsx"; s:write_json "p.json"; tw.run()
+    ]]
+    for _, source in ipairs {
+      'tw.read_excel "p.xlsx"',
+      'tw.read_json "p.json"',
+      'tw.rows("P", { { 1.234 } })',
+      'tw.source { columns = "P", rows = function(out) out:add().P = tw.decimal "1.234" end }',
+    } do
+      assert.equal('P\n"1,234"\n', folder:csv('tw.settings { locale = "de-DE" }; ' .. source .. ':convert "P double"'))
+    end
+  end)
+
+  it("that is a decimal goes through tonumber", function()
+    local printed = folder:succeeds 'print(tonumber(tw.decimal "19.90"), tonumber "x", tonumber("ff", 16))'
+    assert.equal("19.9\tnil\t255\n", printed)
+    local rules = [[
+      domain "D" { type = "decimal(9,2)", rules = { rule("r", function(v) return tonumber(v) > 1 end) } }
+    ]]
+    assert.equal("Unknown", select(2, require("tideway").knowledge_base(rules):check("D", "10")))
+    local source = 'tw.source { columns = "P", rows = function() math.floor(tw.decimal(1)) end }'
+    folder:fails(source .. ":discard(); tw.run()", ":tonumber()")
+  end)
+
+  it("that is equally like two others is not corrected to either", function()
+    local kb = require("tideway").knowledge_base [[
+      domain "D" { values = { "Iran", "Iraq" }, synonyms = { Oman = { "Omen" } }, auto_correct = 0.7 }
+    ]]
+    assert.same({ "Irak", "Suggested" }, { unpack({ kb:check("D", "Irak") }, 1, 2) })
+    assert.same({ "Oman", "Corrected" }, { unpack({ kb:check("D", "Omin") }, 1, 2) })
+  end)
+end)
+
+describe("a column's name", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("matches a header that is wrapped, or spaced in another way", function()
+    folder:write("in.csv", '"Order\r\nNo",Net\194\160Price,Qty\194\160,Unit  Cost\n1,2,3,4\n')
+    local sum = [=[
+      tw.read_csv("in.csv", { columns = { "[Order No] int", "[Net Price] int", "Qty int", "[Unit Cost] int" } })
+        :derive("S = [Order No] + [Net Price] + Qty + [Unit Cost]"):select "S"
+    ]=]
+    assert.equal("S\n10\n", folder:csv(sum))
+  end)
+end)
