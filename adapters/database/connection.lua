@@ -78,6 +78,30 @@ function Database:exec(sql, params)
   return result --[[@as integer]]
 end
 
+---Like exec, but when the data is at fault it gives nil and the reason.
+---@param sql string
+---@return integer? changed
+---@return string? refusal
+function Database:offer(sql)
+  local outcome, result = self:try(sql)
+  if outcome == C.TW_DB_FAILED then errors.raise("%s: %s", self.name, result) end
+  if outcome == C.TW_DB_REFUSED then return nil, tostring(result) end
+  return tonumber(result)
+end
+
+---Calls `action`, and undoes what it did if it gives the reason for a refusal.
+---@param action fun(): string?
+---@param is_trial? boolean undo it anyway
+---@return string? refusal
+function Database:attempt(action, is_trial)
+  local savepoint = self:savepoint()
+  self:exec(savepoint.set)
+  local refusal = action()
+  if refusal or is_trial then self:exec(savepoint.undo) end
+  if savepoint.release then self:exec(savepoint.release) end
+  return refusal
+end
+
 ---@param sql string
 ---@param params? any
 ---@param by_position? boolean

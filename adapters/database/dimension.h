@@ -7,7 +7,8 @@
  *
  *   before the input   tw_dimension_read
  *   after it           tw_dimension_stage_strangers and tw_dimension_merge, if the key has text
- *   to write           tw_dimension_compare; tw_dimension_stage_updates; tw_dimension_insert
+ *   to write           tw_dimension_compare; tw_dimension_stage_updates; tw_dimension_insert; if the database refuses,
+ *                      the same for fewer members and rows, down to one for tw_dimension_bar
  *   to infer           tw_dimension_infer; tw_dimension_insert; tw_dimension_read
  *
  * The input waits in a spool meanwhile, and is then given back in order: matched, or with its errors. */
@@ -52,6 +53,7 @@ typedef enum { TW_VERSION_KEEP, TW_VERSION_CLOSE, TW_VERSION_AMEND } tw_version_
 typedef struct {
   uint64_t added, changed, versioned, inferred, unchanged; /* input rows, or placeholders for a lookup */
   uint64_t strangers, inserts, closes, amends, spreads;    /* what there is to send */
+  uint64_t postponed;                                      /* input rows that a comparison left out */
 } tw_dimension_counts;
 
 typedef struct {
@@ -65,6 +67,7 @@ typedef struct {
   bool is_dated;         /* each row has a date of its own */
   const uint32_t *added; /* of a lookup: the image's column for each that it adds */
   tw_dimension_counts counts;
+  bool was_refused; /* the last load failed for its data */
 } tw_dimension;
 
 bool tw_dimension_write_init(tw_step *step, tw_dimension *plan, tw_error *error);
@@ -77,7 +80,12 @@ bool tw_dimension_stage_strangers(tw_step *step, const tw_db_table *table, tw_er
 /* The query gives keys, each with the number of a stranger that is the same member. */
 bool tw_dimension_merge(tw_step *step, const char *sql, tw_error *error);
 
-bool tw_dimension_compare(tw_step *step, tw_error *error);
+uint32_t tw_dimension_rows(const tw_step *step);
+/* Works out what to send, and the counts, for the members whose first rows have ordinals from `first` to `last`. Each
+ * takes only its earliest `most_rows`. It replaces the results of the comparison before. */
+bool tw_dimension_compare(tw_step *step, uint32_t first, uint32_t last, uint32_t most_rows, tw_error *error);
+/* Refuses the row that was compared last, and leaves it out from now on. */
+bool tw_dimension_bar(tw_step *step, const char *reason, tw_error *error);
 /* The table has the first columns of the image, a tw_version_action, and whether Type 1 changes reach old versions. */
 bool tw_dimension_stage_updates(tw_step *step, const tw_db_table *table, tw_error *error);
 bool tw_dimension_infer(tw_step *step, tw_error *error);

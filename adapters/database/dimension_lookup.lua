@@ -122,7 +122,7 @@ function Stream:lookup_dimension(db, name, given)
       if not checked.inferred then return end
       if session.rehearsal then return session.skipped(STEP, { database = db }) end
       dimension:call "infer"
-      dimension:insert()
+      dimension:insist(dimension:insert())
       if dimension.counts.inserts > 0 then dimension:read(dimension:is_set(dimension:having(C.TW_ROLE_INFERRED)[1])) end
     end,
     ---@param entry table

@@ -11,6 +11,7 @@ static void release(void *state) {
   tw_groups_free(&self->members);
   tw_arena_free(&self->arena);
   tw_arena_free(&self->scratch);
+  tw_arena_free(&self->results);
   tw_buffer_free(&self->strangers);
   tw_buffer_free(&self->inserts);
   tw_buffer_free(&self->rows);
@@ -260,7 +261,9 @@ bool tw_members_load(const tw_members *self, const tw_db_table *table, tw_work *
   for (uint32_t row = 0; work->faults && row < batch->rows.count; row++)
     if (work->faults[row].reason)
       return tw_fail(error, "%s cannot hold a value: %s", self->plan->name, work->faults[row].reason);
-  return db->driver->load(db, table, encoded, batch->rows.count, error) == TW_DB_DONE;
+  tw_db_outcome outcome = db->driver->load(db, table, encoded, batch->rows.count, error);
+  self->plan->was_refused = outcome == TW_DB_REFUSED;
+  return outcome == TW_DB_DONE;
 }
 
 /* Loads records of the image, each `stride` bytes from the last. Any column `numbered` counts up from `number`. */

@@ -36,11 +36,13 @@ typedef struct {
   tw_arena arena, scratch;
   uint8_t readings;
   int64_t last_surrogate;
-  tw_buffer strangers; /* tw_stranger, in input order */
-  tw_buffer inserts;   /* records of the image, in input order; a NULL is passed over */
-  tw_buffer rows;      /* what is known of each input row, when writing */
-  tw_buffer updates;   /* records of the image, when writing */
-  tw_schema waiting;   /* the input, as it is spooled */
+  tw_buffer strangers;     /* tw_stranger, in input order */
+  tw_buffer inserts;       /* records of the image, in input order; a NULL is passed over */
+  tw_buffer rows;          /* what is known of each input row, when writing */
+  tw_buffer updates;       /* records of the image, when writing */
+  tw_arena results;        /* holds those of the latest comparison */
+  uint32_t linked, latest; /* how many rows are chained to their members, and the one that was compared last */
+  tw_schema waiting;       /* the input, as it is spooled */
   tw_spool spool;
   const tw_spool_block *unread;
   uint32_t given;

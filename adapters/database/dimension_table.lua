@@ -29,6 +29,7 @@ local types = require "tideway.types"
 ---@field inserted integer how many of its first columns an insert sets
 ---@field step any
 ---@field builder tideway.Builder
+---@field plan any tw_dimension
 ---@field counts any tw_dimension_counts
 local Dimension = {}
 Dimension.__index = Dimension
@@ -206,21 +207,35 @@ function Dimension:build(builder, step)
     table = loader.table_of(self.db, builder, self.described.sql, { unpack(self.image, 1, self.inserted) }),
     number_parser = builder:conversion(self.kind, { from = types.STRING, to = types.BIGINT }),
   })
-  self.builder, self.step, self.counts = builder, step, plan.counts
+  self.builder, self.step, self.plan, self.counts = builder, step, plan, plan.counts
   return plan
 end
 
----Calls one of dimension.h's functions.
+---Calls one of dimension.h's functions. If the database refuses the rows that it loads, it gives the reason.
 ---@param name string
 ---@param ... any what comes between the step and the error
-function Dimension:call(name, ...)
+---@return string? refusal
+function Dimension:offer(name, ...)
   local arguments = { ... }
   arguments[#arguments + 1] = self.builder.error
   if C.tw_interrupt_pending() ~= 0 then errors.raise "interrupted; nothing is published" end
-  if not C["tw_dimension_" .. name](self.step, unpack(arguments)) then
-    errors.raise("%s: %s", self.kind, ffi.string(self.builder.error.reason))
-  end
+  self.plan.was_refused = false
+  if C["tw_dimension_" .. name](self.step, unpack(arguments)) then return nil end
+  local reason = ffi.string(self.builder.error.reason)
+  return self.plan.was_refused and reason or self:insist(reason)
 end
+
+---Fails the run, if there is a reason.
+---@param reason string?
+---@return nil
+function Dimension:insist(reason)
+  if reason then errors.raise("%s: %s", self.kind, reason) end
+end
+
+---Like `offer`, but a refusal fails the run.
+---@param name string
+---@param ... any
+function Dimension:call(name, ...) self:insist(self:offer(name, ...)) end
 
 ---Joins a piece of SQL for each column, in which @ is its quoted name.
 ---@param columns { name: string }[]
@@ -315,6 +330,7 @@ function Dimension:settle_strangers()
 end
 
 ---Inserts the new versions.
+---@return string? refusal
 function Dimension:insert()
   if self.counts.inserts == 0 then return end
   local surrogate = self.image[self.inserted]
@@ -324,7 +340,7 @@ function Dimension:insert()
       ("SELECT %s FROM %s"):format(self:each({ surrogate }, "MAX(@)"), self.described.sql)
     )
   end
-  self:call "insert"
+  return self:offer "insert"
 end
 
 Dimension.name_in = name_in

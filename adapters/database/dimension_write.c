@@ -10,13 +10,11 @@
 #include "core/base/hash.h"
 
 typedef struct {
-  union {
-    const char *record;
-    const tw_fault *fault; /* once `is_refused` */
-  };
-  tw_member *member; /* NULL if it was refused on arrival */
-  uint32_t earlier;  /* 1 + the ordinal of the member's row before this one */
-  bool is_refused;
+  const char *record;
+  const tw_fault *fault; /* if it is refused */
+  tw_member *member;     /* NULL if it was refused on arrival */
+  uint32_t earlier;      /* 1 + the ordinal of the member's row before this one */
+  bool is_barred;        /* the database refused it */
 } held_row;
 
 static held_row *held_rows(const tw_members *self) { return (held_row *)self->rows.bytes; }
@@ -29,7 +27,6 @@ static bool refuse(tw_members *self, held_row *held, tw_fault fault) {
   if (fault.value.bytes && !(kept->value.bytes = tw_arena_copy(&self->arena, fault.value.bytes, fault.value.size)))
     return false;
   held->fault = kept;
-  held->is_refused = true;
   return kept->reason;
 }
 
@@ -108,7 +105,7 @@ typedef struct {
   tw_work work;
   tw_batch batch; /* for each member, its versions and then its rows from last to first */
   uint32_t next;  /* the first row of the batch that is not played */
-  uint32_t width;
+  uint32_t width, most_rows;
   draft *updates, *inserts;
   uint32_t *ordinals; /* of the inserts */
   uint32_t update_count, insert_count;
@@ -341,17 +338,26 @@ static bool begin_story(chunk *play, story *tale) {
 static bool play_member(chunk *play, const tw_member *member) {
   tw_members *self = play->self;
   tw_dimension_counts *counts = &self->plan->counts;
-  uint32_t count = count_rows(self, member), first_insert = play->insert_count, updates = play->update_count;
-  event *rows = TW_TAKE_ARRAY(play->work.arena, event, count);
+  uint32_t room = count_rows(self, member), first_insert = play->insert_count, updates = play->update_count;
+  event *rows = TW_TAKE_ARRAY(play->work.arena, event, room);
   story tale = {.member = member, .live_from = INT64_MIN};
   if (!rows || !begin_story(play, &tale)) return false;
   tw_role dated_by = self->places[TW_ROLE_FROM] < 0 ? TW_ROLE_MOMENT : TW_ROLE_FROM;
-  for (uint32_t at = member->last_row, i = count; i--; at = held_rows(self)[at - 1].earlier) {
-    rows[i] = (event){tw_members_ticks(self, play->batch.columns, dated_by, play->next, 0), at - 1, NULL};
-    if (!(rows[i].values = next_draft(play))) return false;
+  uint32_t count = 0;
+  for (uint32_t at = member->last_row; at; at = held_rows(self)[at - 1].earlier) {
+    event *row = &rows[count];
+    *row = (event){tw_members_ticks(self, play->batch.columns, dated_by, play->next, 0), at - 1, NULL};
+    if (!(row->values = next_draft(play))) return false;
+    if (held_rows(self)[at - 1].is_barred) continue;
+    held_rows(self)[at - 1].fault = NULL;
+    count++;
   }
+  if (!count) return true;
   if (count > 1) qsort(rows, count, sizeof *rows, by_time);
   tale.last = &rows[self->plan->is_dated ? count - 1 : 0];
+  counts->postponed += count - TW_MIN(count, play->most_rows);
+  count = TW_MIN(count, play->most_rows);
+  self->latest = TW_MIN(&rows[count - 1], tale.last)->ordinal;
   uint64_t changed = counts->changed;
   for (const event *row = rows; row < rows + count; row++)
     if (!(row <= tale.last ? play_row(play, &tale, row)
@@ -384,12 +390,13 @@ static const char **pack_drafts(chunk *play, draft *drafts, uint32_t count) {
     const int64_t *action = drafts[row][play->width], *spreads = drafts[row][play->width + 1];
     batch.positions[row] = action ? (uint64_t)(*action << 1 | *spreads) : 0;
   }
-  return tw_members_pack(play->self, &work, &play->self->arena, &batch);
+  return tw_members_pack(play->self, &work, &play->self->results, &batch);
 }
 
-static bool play_chunk(tw_members *self, tw_member *const *members, uint32_t member_count, uint32_t size) {
+static bool play_chunk(tw_members *self, tw_member *const *members, uint32_t member_count, uint32_t size,
+                       uint32_t first, uint32_t most_rows) {
   tw_arena *arena = &self->scratch;
-  chunk play = {.self = self, .work.arena = arena, .width = self->plan->image.count};
+  chunk play = {.self = self, .work.arena = arena, .width = self->plan->image.count, .most_rows = most_rows};
   const char **records = TW_TAKE_ARRAY(arena, const char *, size), **next = records;
   play.updates = TW_TAKE_ARRAY(arena, draft, size);
   play.inserts = TW_TAKE_ARRAY(arena, draft, size);
@@ -406,36 +413,67 @@ static bool play_chunk(tw_members *self, tw_member *const *members, uint32_t mem
   const char **inserts = pack_drafts(&play, play.inserts, play.insert_count);
   const char **updates = pack_drafts(&play, play.updates, play.update_count);
   if (!inserts || !updates) return false;
-  for (uint32_t i = 0; i < play.insert_count; i++) ((const char **)self->inserts.bytes)[play.ordinals[i]] = inserts[i];
+  for (uint32_t i = 0; i < play.insert_count; i++)
+    ((const char **)self->inserts.bytes)[play.ordinals[i] - first] = inserts[i];
   self->plan->counts.inserts += play.insert_count;
   return !play.update_count || tw_buffer_append(&self->updates, (void *)updates, play.update_count * sizeof *updates);
 }
 
-bool tw_dimension_compare(tw_step *step, tw_error *error) {
-  tw_members *self = step->state;
+static void chain_rows(tw_members *self) {
   held_row *rows = held_rows(self);
-  uint32_t count = (uint32_t)(self->rows.size / sizeof *rows);
-  if (!count) return true;
-  if (!tw_buffer_reserve(&self->inserts, count * sizeof(char *))) return tw_fail_memory(error);
-  memset(self->inserts.bytes, 0, self->inserts.size = count * sizeof(char *));
-  for (uint32_t at = 0; at < count; at++) {
-    if (!rows[at].member) continue;
-    rows[at].member = tw_member_itself(rows[at].member);
-    rows[at].earlier = rows[at].member->last_row;
-    rows[at].member->last_row = at + 1;
+  for (; self->linked < self->rows.size / sizeof *rows; self->linked++) {
+    held_row *row = &rows[self->linked];
+    if (!row->member) continue;
+    row->member = tw_member_itself(row->member);
+    row->earlier = row->member->last_row;
+    row->member->last_row = self->linked + 1;
   }
-  for (uint32_t at = 0; at < count;) {
+}
+
+static bool is_first_row(const held_row *row) { return row->member && !row->earlier; }
+
+/* The inserts have a place for each row from `first` to the last that these members have. */
+static bool clear_results(tw_members *self, uint32_t first, uint32_t last) {
+  const held_row *rows = held_rows(self);
+  uint32_t end = last + 1;
+  for (uint32_t at = first; at <= last; at++)
+    if (is_first_row(&rows[at])) end = TW_MAX(end, rows[at].member->last_row);
+  self->plan->counts = (tw_dimension_counts){0};
+  self->inserts.size = self->updates.size = 0;
+  tw_arena_rewind(&self->results, (tw_arena_mark){0});
+  if (!tw_buffer_reserve(&self->inserts, (end - first) * sizeof(char *))) return false;
+  memset(self->inserts.bytes, 0, self->inserts.size = (end - first) * sizeof(char *));
+  return true;
+}
+
+bool tw_dimension_compare(tw_step *step, uint32_t first, uint32_t last, uint32_t most_rows, tw_error *error) {
+  tw_members *self = step->state;
+  const held_row *rows = held_rows(self);
+  chain_rows(self);
+  if (!clear_results(self, first, last)) return tw_fail_memory(error);
+  for (uint32_t at = first; at <= last;) {
     tw_member *members[TW_DIMENSION_CHUNK];
     uint32_t member_count = 0, size = 0;
-    for (; at < count && size < TW_DIMENSION_CHUNK; at++) {
-      if (!rows[at].member || rows[at].earlier) continue;
+    for (; at <= last && size < TW_DIMENSION_CHUNK; at++) {
+      if (!is_first_row(&rows[at])) continue;
       members[member_count++] = rows[at].member;
       size += count_versions(rows[at].member) + count_rows(self, rows[at].member);
     }
     tw_arena_rewind(&self->scratch, (tw_arena_mark){0});
-    if (size && !play_chunk(self, members, member_count, size)) return tw_fail_memory(error);
+    if (size && !play_chunk(self, members, member_count, size, first, most_rows)) return tw_fail_memory(error);
   }
   return true;
+}
+
+uint32_t tw_dimension_rows(const tw_step *step) {
+  return (uint32_t)(((const tw_members *)step->state)->rows.size / sizeof(held_row));
+}
+
+bool tw_dimension_bar(tw_step *step, const char *reason, tw_error *error) {
+  tw_members *self = step->state;
+  held_row *row = &held_rows(self)[self->latest];
+  row->is_barred = true;
+  return refuse(self, row, (tw_fault){.reason = reason}) || tw_fail_memory(error);
 }
 
 static bool stage_updates(tw_members *self, const tw_db_table *table, const char **records, uint32_t count,
@@ -471,12 +509,12 @@ static tw_flow give_errors(tw_step *step, tw_call *call) {
   const tw_departure *departure = call->state;
   const held_row *rows = held_rows(self) + departure->first;
   uint32_t row = 0, count = departure->block->records.count;
-  while (row < count && !rows[row].is_refused) row++;
+  while (row < count && !rows[row].fault) row++;
   if (row == count) return TW_DONE;
   tw_batch batch;
   if (!tw_members_departing(self, call, &batch)) return TW_FAILED;
   for (; row < count; row++) {
-    if (!rows[row].is_refused) continue;
+    if (!rows[row].fault) continue;
     call->work.column = rows[row].fault->column;
     if (!tw_work_fault(&call->work, row, rows[row].fault->reason, rows[row].fault->value)) return TW_FAILED;
   }

@@ -3,6 +3,7 @@ local ffi = require "ffi"
 local Builder = require "tideway.builder"
 local C = require "tideway.c"
 local Dimension = require "tideway.adapters.database.dimension_table"
+local changes = require "tideway.adapters.database.dimension_changes"
 local connection = require "tideway.adapters.database.connection"
 local errors = require "tideway.errors"
 local names = require "tideway.names"
@@ -199,38 +200,6 @@ local function dimension_of(job, builder)
   return dimension
 end
 
----Applies the staged changes, and returns how many rows of the table they reached.
----@param dimension tideway.Dimension
----@return integer
-local function update(dimension)
-  local db, counts, updated = dimension.db, dimension.counts, 0
-  if counts.closes + counts.amends + counts.spreads == 0 then return 0 end
-  dimension:with_staging(dimension:stored(), { "tw_action", "tw_spreads" }, function(staging, loaded)
-    dimension:call("stage_updates", loaded)
-    local function apply(count, columns, condition, flag, value)
-      if count == 0 then return end
-      local assignments = {}
-      for i, column in ipairs(columns) do
-        assignments[i] = { db.dialect.quote(column.name), "s." .. db.dialect.quote(column.name) }
-      end
-      condition = ("%s AND s.%s = %d"):format(condition, db.dialect.quote(flag), value)
-      updated = updated + db:exec(db.dialect.update_from(dimension.described.sql, staging, assignments, condition))
-    end
-    local same_key = dimension:each(dimension:having(C.TW_ROLE_KEY), "t.@ = s.@", " AND ")
-    local live, surrogate = same_key .. " AND " .. dimension:is_live(), dimension:having(C.TW_ROLE_SURROGATE)
-    local old = ("%s AND CASE WHEN %s THEN 1 ELSE 0 END = 0"):format(same_key, dimension:is_live())
-    local first_key = dimension.described.keys[1] or {}
-    if surrogate[1] and #first_key == 1 and first_key[1] == surrogate[1].name then
-      live = dimension:each(surrogate, "t.@ = s.@")
-    end
-    local all = { unpack(dimension:stored(), #dimension:having(C.TW_ROLE_KEY) + 1, #dimension:stored() - #surrogate) }
-    apply(counts.spreads, dimension:having(C.TW_ROLE_CHANGING), old, "tw_spreads", 1)
-    apply(counts.closes, dimension:having(C.TW_ROLE_TO, C.TW_ROLE_CURRENT), live, "tw_action", C.TW_VERSION_CLOSE)
-    apply(counts.amends, all, live, "tw_action", C.TW_VERSION_AMEND)
-  end)
-  return updated
-end
-
 ---@param job tideway.DimensionJob
 local function create_if_missing(job)
   if not job.given.create or job.db:describe(job.name) then return end
@@ -257,7 +226,7 @@ function Stream:write_dimension(db, name, given)
     if checked.as_of then as_of_text(checked, types.TIMESTAMPTZ, builder) end
     if not checked.create or db:describe(name) then dimension_of(job, builder):build(builder) end
   end)
-  local dimension, updated
+  local dimension, counts
   return plan.add_destination {
     kind = STEP,
     inputs = { self },
@@ -284,17 +253,12 @@ function Stream:write_dimension(db, name, given)
     prepare = function() dimension:read() end,
     conclude = function()
       dimension:settle_strangers()
-      dimension:call "compare"
-      updated = update(dimension)
-      dimension:insert()
+      counts = changes.apply(dimension)
     end,
     ---@param entry table
     report = function(_, entry)
-      local counts = dimension and dimension.counts
-      if not counts then return end
-      entry.new, entry.inserted, entry.updated = tonumber(counts.added), tonumber(counts.inserts), updated or 0
-      for _, count in ipairs { "changed", "versioned", "inferred", "unchanged" } do
-        entry[count] = tonumber(counts[count])
+      for _, name in ipairs(changes.COUNTS) do
+        entry[name] = counts and counts[name] or 0
       end
     end,
   }

@@ -185,19 +185,14 @@ end
 
 -- Runs all of the statements or none. Gives the rows that each changed, or nil and the reason.
 local function attempt(db, statements)
-  local savepoint, counts, reason = db:savepoint(), {}, nil
-  db:exec(savepoint.set)
-  for i, sql in ipairs(statements) do
-    local outcome, result = db:try(sql)
-    if outcome == C.TW_DB_FAILED then errors.raise("%s: %s", db.name, result) end
-    if outcome == C.TW_DB_REFUSED then
-      reason = result
-      db:exec(savepoint.undo)
-      break
+  local counts = {}
+  local reason = db:attempt(function()
+    for i, sql in ipairs(statements) do
+      local changed, refusal = db:offer(sql)
+      if refusal then return refusal end
+      counts[i] = changed
     end
-    counts[i] = tonumber(result)
-  end
-  if savepoint.release then db:exec(savepoint.release) end
+  end)
   return not reason and counts or nil, reason
 end
 

@@ -58,6 +58,35 @@ databases.each(function(kind)
     )
   end
 
+  describe("write_dimension, with rows that only the database refuses", function()
+    local GIVEN = 'key = "Id", changing = "Email", historical = "City", as_of_column = "At", valid_from = "ValidFrom", '
+      .. 'valid_to = "ValidTo"'
+    before_each(function()
+      execute 'CREATE TABLE city ("Name" VARCHAR(9) PRIMARY KEY)'
+      execute "INSERT INTO city VALUES ('Rome'), ('Oslo')"
+      execute [[CREATE TABLE dim ("Sk" INT NOT NULL PRIMARY KEY, "Id" INT, "Email" VARCHAR(9) CHECK ("Email" <> 'bad'),
+        "City" VARCHAR(9), "ValidFrom" DATE, "ValidTo" DATE, FOREIGN KEY ("City") REFERENCES city ("Name"))]]
+    end)
+    local function load_cities(text) return write("Id,Email,City,At|" .. text:gsub("@", "2024-01-0"), GIVEN) end
+
+    it("sends them to .errors, and loads the rest as if they were absent", function()
+      assert.same({ "3 0 0 0 0", "3," }, { load_cities "1,a,Rome,@1 | 9,bad,Rome,@1 | 2,b,Rome,@1 | 3,c,Rome,@1" })
+      local second = "1,a,Mars,@2 | 4,d,Oslo,@3 | 2,bad,Rome,@2 | 3,c2,Oslo,@2 | 4,d,Mars,@1 | 1,a2,Oslo,@3 | "
+        .. "4,d,Rome,@2 | 4,bad,Oslo,@4 | 5,e,Mars,@1 | 5,bad,Rome,@2"
+      assert.same({ "1 0 3 0 0", "2, 4, 6, 9, 10, 11," }, { load_cities(second) })
+      assert.equal(
+        "1,a2,Rome,@1,@3 2,b,Rome,@1, 3,c2,Rome,@1,@2 1,a2,Oslo,@3, 4,d,Oslo,@3, 4,d,Rome,@2,@3 3,c2,Oslo,@2,",
+        (rows("Id, Email, City, ValidFrom, ValidTo"):gsub("2024%-01%-0", "@"))
+      )
+    end)
+
+    it("fails the run at the row's line if nothing reads them", function()
+      folder:write("in.csv", "Id,Email,City,At\n1,a,Rome,2024-01-01\n2,b,Mars,2024-01-01\n3,bad,Rome,2024-01-01\n")
+      folder:fails(connect .. ('tw.read_csv("in.csv"):write_dimension(db, "dim", { %s }); tw.run()'):format(GIVEN), "line 3")
+      assert.equal("", rows "Id")
+    end)
+  end)
+
   describe("write_dimension", function()
     it("applies Types 1, 2 and 3, and changes nothing the second time", function()
       assert.same({ "3 0 0 0 0", "" }, { load("a,1,a@,Rome,S | b,2,b@,Oslo,S | c,3,,Bern,S", "2024-01-01") })
