@@ -21,6 +21,7 @@ void tw_csv_number_lines(const tw_csv_block *block, uint64_t first_line, uint64_
 }
 
 bool tw_csv_is_blank(const tw_csv_block *block, uint32_t record) {
+  if (tw_csv_field_count(block, record) == 1 && tw_csv_is_end_mark(tw_csv_raw(block, record, 0, 0))) return true;
   for (uint32_t field = 0; field < tw_csv_field_count(block, record); field++)
     if (tw_text_trimmed(tw_csv_raw(block, record, field, field)).size) return false;
   return true;

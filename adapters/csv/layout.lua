@@ -4,6 +4,7 @@ local C = require "tideway.c"
 local dialect = require "tideway.adapters.csv.dialect"
 local errors = require "tideway.errors"
 local header = require "tideway.tabular.header"
+local looks_of = require "tideway.tabular.looks"
 local sample = require "tideway.adapters.csv.sample"
 
 local layout = {}
@@ -151,7 +152,7 @@ function layout.of(input, source)
     found.field_count = math.max(found.field_count, #record.cells)
   end
   if found.field_count > MOST_COLUMNS then refuse(("there are more than %d columns"):format(MOST_COLUMNS)) end
-  found.looks = sample.looks(records, has_header and place + 1 or 1, found.field_count)
+  found.looks = looks_of(records, has_header and place + 1 or 1, found.field_count)
   if not has_header then return found end
   found.header, found.offset, found.line = {}, found.offset + records[place].next_offset, records[place].next_line
   for f = 1, found.field_count do

@@ -58,6 +58,10 @@ static bool judge_records(const tw_step *step, tw_call *call, const tw_csv_block
   *all_full = true;
   for (uint32_t record = 0; record < rows->count; record++) {
     uint32_t found = tw_csv_field_count(block, record);
+    if (TW_UNLIKELY(found == 1) && tw_csv_is_end_mark(tw_csv_raw(block, record, 0, 0))) {
+      *all_full &= found >= expected;
+      continue;
+    }
     bool blank = tw_csv_record_is_blank(block, record);
     if (TW_UNLIKELY(found != expected || blank)) {
       *all_full &= found >= expected;

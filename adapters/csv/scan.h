@@ -62,6 +62,9 @@ static inline tw_text tw_csv_raw(const tw_csv_block *block, uint32_t record, uin
   return (tw_text){block->bytes + start, ends[to] - start};
 }
 
+/* Windows' `copy a.csv + b.csv` ends its file with a line of just Ctrl-Z. */
+static inline bool tw_csv_is_end_mark(tw_text line) { return line.size == 1 && *line.bytes == '\x1A'; }
+
 static inline bool tw_csv_record_is_blank(const tw_csv_block *block, uint32_t record) {
   uint32_t count = tw_csv_field_count(block, record);
   return tw_csv_raw(block, record, 0, count - 1).size == (size_t)(count - 1) * block->dialect.delimiter_size;

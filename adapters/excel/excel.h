@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
   uint32_t row, column;
-  uint8_t looks;
   tw_text text;
 } tw_excel_sample;
 

@@ -1,8 +1,8 @@
 -- Finds the table in a sheet: its header, its columns and its rows.
 local Builder = require "tideway.builder"
-local C = require "tideway.c"
 local errors = require "tideway.errors"
 local excel = require "tideway.plugin" "excel"
+local looks_of = require "tideway.tabular.looks"
 local ffi = require "ffi"
 
 local layout = {}
@@ -42,7 +42,7 @@ function layout.parse_range(range)
   return errors.raise('read_excel: range must be like "B3:F20", "B3:F" or "B3", not %s', errors.quote(range or ""))
 end
 
--- The opening rows, each with its cells and their looks by column from 1, and the first and last column that it uses.
+-- The opening rows, each with its cells by column from 1, and the first and last column that it uses.
 local function survey(book, name, area, checked)
   return Builder.briefly(function(builder)
     local found = builder:struct("tw_excel_survey", {
@@ -57,11 +57,11 @@ local function survey(book, name, area, checked)
     for i = 0, found.sample_count - 1 do
       local cell, row = found.samples[i], rows[#rows]
       if not row or row.line ~= cell.row then
-        row = { line = cell.row, first = cell.column + 1, texts = {}, looks = {} }
+        row = { line = cell.row, first = cell.column + 1, texts = {} }
         rows[#rows + 1] = row
       end
       row.last = cell.column + 1
-      row.texts[row.last], row.looks[row.last] = ffi.string(cell.text.bytes, cell.text.size), cell.looks
+      row.texts[row.last] = ffi.string(cell.text.bytes, cell.text.size)
     end
     return rows
   end)
@@ -93,16 +93,6 @@ local function find_header(name, rows, checked)
   return require("tideway.tabular.header").find(name, records, checked)
 end
 
-local function looks_of(rows, from, column)
-  local common
-  for i = from, #rows do
-    local looks = rows[i].looks[column]
-    if looks and looks ~= (common or looks) then return C.TW_LOOKS_LIKE_TEXT end
-    common = common or looks
-  end
-  return common or C.TW_LOOKS_LIKE_TEXT
-end
-
 ---@param book any tw_workbook
 ---@param sheet integer
 ---@param name string for messages
@@ -129,9 +119,11 @@ function layout.of(book, sheet, name, checked)
     found.header, area.first_row = texts_of(rows[place], first, last, ""), rows[place].line + 1
   end
   area.last_row, found.first_field, found.field_count = rows.last_row, first - 1, last - first + 1
-  for column = first, last do
-    found.looks[column - first + 1] = looks_of(rows, place + 1, column)
+  local records = {}
+  for i = place + 1, #rows do
+    records[i - place] = { cells = texts_of(rows[i], first, last, false) }
   end
+  found.looks = looks_of(records, 1, found.field_count)
   return found
 end
 

@@ -19,17 +19,10 @@ typedef struct {
   bool has_samples, is_done;
 } surveyor;
 
-static tw_looks looks_of(const tw_excel_cell *cell) {
-  if (cell->kind == TW_EXCEL_NUMBER) return TW_LOOKS_LIKE_NUMBERS;
-  if (cell->kind == TW_EXCEL_DATE) return TW_LOOKS_LIKE_DATES;
-  if (cell->kind != TW_EXCEL_WRITTEN || memchr(cell->text.bytes, ':', cell->text.size)) return TW_LOOKS_LIKE_TEXT;
-  return memchr(cell->text.bytes + 1, '-', cell->text.size - 1) ? TW_LOOKS_LIKE_DATES : TW_LOOKS_LIKE_NUMBERS;
-}
-
 static bool add_sample(surveyor *self, const tw_excel_cell *cell) {
   tw_text text = tw_excel_cell_text(self->book, self->arena, cell, false);
   if (!text.bytes || !(text.bytes = tw_arena_copy(self->arena, text.bytes, text.size))) return false;
-  tw_excel_sample sample = {cell->row, cell->column, (uint8_t)looks_of(cell), text};
+  tw_excel_sample sample = {cell->row, cell->column, text};
   return tw_buffer_append(&self->samples, &sample, sizeof sample);
 }
 

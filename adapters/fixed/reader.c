@@ -139,7 +139,7 @@ static bool cut_lines(const reader *self, tw_call *call, const tw_csv_block *blo
   uint32_t *index = (uint32_t *)rows->index, count = 0;
   for (uint32_t row = 0; row < rows->count; row++) {
     tw_text line = tw_csv_raw(block, row, 0, 0);
-    if (layout->count > 1 && !trimmed(line.bytes, line.bytes + line.size).size) continue;
+    if (tw_csv_is_end_mark(line) || (layout->count > 1 && !trimmed(line.bytes, line.bytes + line.size).size)) continue;
     index[count++] = row;
     uint32_t length = all_ascii ? (uint32_t)line.size : tw_utf8_length(line.bytes, line.size);
     if (length == line.size)

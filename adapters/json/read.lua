@@ -20,7 +20,7 @@ local tw = {}
 local OPTIONS = tabular.options(Input.OPTIONS, { rows = "string", lines = "boolean", next_page = "any" })
 OPTIONS.header, OPTIONS.skip, OPTIONS.ragged = nil, nil, nil
 
-local OPENING_RECORDS, OPENING_SIZE, MOST_KEYS = 1000, 2 ^ 22, 16384
+local OPENING_RECORDS, OPENING_SIZE, JUDGED_RECORDS, MOST_KEYS = 1000, 2 ^ 22, 50, 16384
 
 -- A line that opens an object, and then another line that a single document could not go on with.
 local function looks_like_lines(input, name)
@@ -30,6 +30,7 @@ local function looks_like_lines(input, name)
       errors.raise("read_json: %s: %s", name, ffi.string(problem.reason))
     end
     local text = ffi.string(opening.bytes, opening.size)
+    if values.is_named_lines(name) then return not text:find "^%s*%[%s*{" end -- an array may be misnamed
     local start = text:find "%S"
     if start and text:sub(start, start) ~= "{" then return false end
     local stop = start and text:find("\n", start, true)
@@ -83,12 +84,30 @@ local function fields_of(texts, columns, name, rows)
   return header, list
 end
 
+local function looks_of(texts, list)
+  local records, listed = {}, {}
+  for r = 1, math.min(#texts, JUDGED_RECORDS) do
+    records[r] = { cells = {} }
+    for f, path in ipairs(list) do
+      local text = texts[r]
+      for _, step in ipairs(path) do
+        if text then
+          listed[text] = listed[text] or values.members(text)
+          text = listed[text][step]
+        end
+      end
+      records[r].cells[f] = text and text ~= "null" and (text:match '^"(.*)"$' or text)
+    end
+  end
+  return require "tideway.tabular.looks"(records, 1, #list)
+end
+
 -- Opens a file or a page, and reads its opening records.
 local function open_page(path, input, checked)
   local name, builder = Input.name(path), Builder.new()
   builder:defer(function() Input.close(input) end)
   local is_lines, rows = checked.lines, paths.parse(checked.rows or "")
-  if is_lines == nil then is_lines = not rows[1] and (values.is_named_lines(name) or looks_like_lines(input, name)) end
+  if is_lines == nil then is_lines = not rows[1] and looks_like_lines(input, name) end
   local layout = builder:struct("tw_json_layout", {
     input = input,
     is_lines = is_lines,
@@ -165,7 +184,10 @@ function tw.read_json(path_or_file, given)
     local shared = { first_url = part, pages = 1 }
     shared.header, shared.paths = fields_of(page.texts, columns, page.name, checked.rows)
     shared.follow = checked.next_page and require("tideway.adapters.json.paging").follower(part, checked.next_page)
-    return part_of(page, shared, checked)
+    local looks = looks_of(page.texts, shared.paths)
+    local opened = part_of(page, shared, checked)
+    opened.looks = looks
+    return opened
   end
   return tabular.source({ kind = "read_json", open = open }, path, checked)
 end

@@ -35,10 +35,33 @@ static const tw_function *function_at(uint32_t index, const char **family) {
   return NULL;
 }
 
+/* What SQL and Excel have under names of their own. */
+static const struct {
+  const char *name, *ours;
+} foreign_functions[] = {
+    {"IF", "condition ? a : b"},
+    {"IIF", "condition ? a : b"},
+    {"NULLIF", "a == b ? NULL(DT_WSTR,1) : a, with the type of a"},
+    {"CONCAT", "a + b"},
+    {"CAST", "a cast, as in (DT_I4)x"},
+    {"CONVERT", "a cast, as in (DT_I4)x"},
+    {"IFNULL", "REPLACENULL(value, replacement)"},
+    {"NVL", "REPLACENULL(value, replacement)"},
+    {"CHARINDEX", "FINDSTRING(text, search, 1)"},
+    {"INSTR", "FINDSTRING(text, search, 1)"},
+    {"LENGTH", "LEN(text)"},
+    {"MID", "SUBSTRING(text, start, count)"},
+    {"NOW", "GETDATE()"},
+    {"TODAY", "(DT_DBDATE)GETDATE()"},
+};
+
 const tw_function *tw_function_named(tw_compiler *compiler, const char *name) {
   uint32_t count = 0;
   for (const tw_function *function; (function = function_at(count, NULL)); count++)
     if (strcasecmp(name, function->name) == 0) return function;
+  for (size_t i = 0; i < TW_COUNT(foreign_functions); i++)
+    if (strcasecmp(name, foreign_functions[i].name) == 0)
+      return tw_mistake(compiler, "no function %s; write %s", name, foreign_functions[i].ours);
   const char **names = tw_compiler_take(compiler, count * sizeof(char *));
   if (!names) return NULL;
   for (uint32_t i = 0; i < count; i++) names[i] = function_at(i, NULL)->name;

@@ -49,6 +49,14 @@ static uint32_t *numbers_of(const tw_matcher *matcher, uint32_t entry) {
   return (uint32_t *)matcher->numbers.bytes + (size_t)entry * (1 + matcher->policy.fuzzy_count);
 }
 
+/* Two blanks are no sign that two rows are the same, so they count as NULLs. */
+static bool without_blanks(tw_work *work, const tw_vector *given, tw_rows rows, tw_vector *result) {
+  *result = *given;
+  if (!tw_vector_own_nulls(work, result, given)) return false;
+  TW_EACH_ROW (row, rows) result->nulls[row] = result->nulls[row] || !tw_text_trimmed(given->texts[row]).size;
+  return true;
+}
+
 bool tw_match_rows_prepare(const tw_match_policy *policy, const tw_key *key, tw_work *work, const tw_batch *batch,
                            tw_match_rows *prepared) {
   tw_key exact = {key->parts, key->count - policy->fuzzy_count};
@@ -56,7 +64,8 @@ bool tw_match_rows_prepare(const tw_match_policy *policy, const tw_key *key, tw_
   tw_vector *fuzzy = prepared->fuzzy = TW_TAKE_ARRAY(work->arena, tw_vector, policy->fuzzy_count);
   uint32_t *index = TW_TAKE_ARRAY(work->arena, uint32_t, rows.count), count = 0;
   if (!fuzzy || !index || !tw_key_without_nulls(&exact, work, batch->columns, &rows)) return false;
-  for (uint32_t c = 0; c < policy->fuzzy_count; c++) fuzzy[c] = batch->columns[key->parts[exact.count + c].column];
+  for (uint32_t c = 0; c < policy->fuzzy_count; c++)
+    if (!without_blanks(work, &batch->columns[key->parts[exact.count + c].column], rows, &fuzzy[c])) return false;
   TW_EACH_ROW (row, rows) {
     uint32_t c = 0;
     while (c < policy->fuzzy_count && tw_is_null(&fuzzy[c], row)) c++;

@@ -16,6 +16,7 @@ local types = {}
 ---@field name string
 ---@field bracketed boolean the name was quoted, so a * in it is no wildcard
 ---@field type tideway.Type
+---@field is_typed? boolean the phrase has a type, and is not just a name
 ---@field pattern? string
 ---@field not_null boolean
 ---@field optional boolean
@@ -186,7 +187,7 @@ function types.parse(phrase)
     end
   end
   if name == "" then errors.raise("the column %s has no name", errors.quote(phrase)) end
-  declaration.name = name
+  declaration.name, declaration.is_typed = name, declaration.type ~= types.STRING
   return declaration
 end
 

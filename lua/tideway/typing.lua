@@ -16,7 +16,9 @@ Typing.__index = Typing
 
 local function declare(self, place, declaration)
   self.declared[place] = declaration
-  self.schema[place] = { name = self.raw[place].name, type = declaration.type }
+  local raw = self.raw[place]
+  local looks = not declaration.is_typed and raw.looks or nil
+  self.schema[place] = { name = raw.name, type = declaration.type, looks = looks }
 end
 
 local function checked(self, locale_name)
@@ -60,13 +62,14 @@ end
 ---@param step string
 ---@param phrases string[]
 ---@param locale_name? string
+---@param looks? integer[] by place
 ---@return tideway.Typing
-function Typing.by_position(step, phrases, locale_name)
+function Typing.by_position(step, phrases, locale_name, looks)
   local self = setmetatable({ step = step, raw = {}, schema = {}, declared = {} }, Typing)
   if not phrases[1] then errors.raise("%s: there must be at least one column", step) end
   for i, phrase in ipairs(phrases) do
     local declaration = types.parse(phrase)
-    names.append_distinct(self.raw, { name = declaration.name, type = types.STRING }, step)
+    names.append_distinct(self.raw, { name = declaration.name, type = types.STRING, looks = looks and looks[i] }, step)
     declare(self, i, declaration)
   end
   return checked(self, locale_name)

@@ -20,6 +20,27 @@ describe("a slip that would give a wrong result", function()
     folder:fails(READ .. ':sort "A"', "looks like numbers")
   end)
 
+  it("is refused: numbers as text, from any source", function()
+    folder:write("in.json", '[{"A":9,"B":{"C":"10"}}]')
+    folder:write("in.txt", "10\n 9\n")
+    folder:write("money.csv", "A;B\n$9.00;9,50 €\n(10.00);10,00 €\n")
+    folder:succeeds(READ .. ':write_excel "in.xlsx"; tw.run()')
+    for _, source in ipairs {
+      'tw.read_json "in.json"',
+      'tw.read_json("in.json", { columns = "A = B.C" })',
+      'tw.read_excel "in.xlsx"',
+      'tw.read_fixed("in.txt", { columns = "A", widths = { 2 } })',
+      'tw.read_csv "money.csv"',
+      'tw.read_csv("money.csv"):select "A = B"',
+      READ .. ':derive "A = TRIM(B)"',
+    } do
+      folder:fails(source .. ':sort "A"', "looks like numbers")
+    end
+    assert.equal("A\n9\n", folder:csv 'tw.read_json("in.json", { columns = "A string" }):sort "A"')
+  end)
+
+  it("is explained: a function of SQL or Excel", function() folder:fails('tw.eval "IIF(TRUE, 1, 2)"', "? a : b") end)
+
   it("is refused: a file of another format", function()
     folder:fails(READ .. ':write_csv "out.xlsx"', "write_excel")
     folder:fails(READ .. ':write_excel "out.csv"', "would hold .xlsx")
@@ -44,6 +65,7 @@ describe("a value", function()
       'tw.read_excel "p.xlsx"',
       'tw.read_json "p.json"',
       'tw.rows("P", { { 1.234 } })',
+      [[tw.rows("P", { { "1,234" } }):cleanse(tw.knowledge_base 'domain "P" { type = "double" }', "P"):select "P"]],
       'tw.source { columns = "P", rows = function(out) out:add().P = tw.decimal "1.234" end }',
     } do
       assert.equal('P\n"1,234"\n', folder:csv('tw.settings { locale = "de-DE" }; ' .. source .. ':convert "P double"'))
@@ -59,6 +81,12 @@ describe("a value", function()
     assert.equal("Unknown", select(2, require("tideway").knowledge_base(rules):check("D", "10")))
     local source = 'tw.source { columns = "P", rows = function() math.floor(tw.decimal(1)) end }'
     folder:fails(source .. ":discard(); tw.run()", ":tonumber()")
+  end)
+
+  it("that is blank matches nothing, as NULL does", function()
+    local rows = 'tw.rows("N", { { "" }, { " " }, { "" } })'
+    assert.equal("GroupId\n1\n2\n3\n", folder:csv(rows .. ':fuzzy_group({ on = "N" }):select "GroupId"'))
+    folder:fails(("%s:fuzzy_lookup(%s, { on = 'N' }):discard(); tw.run()"):format(rows, rows), "unmatched")
   end)
 
   it("that is equally like two others is not corrected to either", function()
@@ -80,5 +108,22 @@ describe("a column's name", function()
         :derive("S = [Order No] + [Net Price] + Qty + [Unit Cost]"):select "S"
     ]=]
     assert.equal("S\n10\n", folder:csv(sum))
+  end)
+end)
+
+describe("a file", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("may end in Ctrl-Z", function()
+    folder:write("two.csv", "A,B\r\n1,2\r\n\26")
+    folder:write("one.csv", "A\r\n1\r\n\26")
+    assert.equal("A,B\n1,2\n", folder:csv 'tw.read_csv "two.csv"')
+    assert.equal("A\n1\n", folder:csv 'tw.read_csv "one.csv"')
+    assert.equal("A,B\n1,2\n", folder:csv 'tw.read_fixed("two.csv", { header = true, widths = { 1, 1, 1 } }):drop ","')
+  end)
+
+  it("may be a JSON array under the name of JSON Lines", function()
+    folder:write("in.jsonl", '[\n{"A":1},\n{"A":2}\n]\n')
+    assert.equal("A\n1\n2\n", folder:csv 'tw.read_json "in.jsonl"')
   end)
 end)

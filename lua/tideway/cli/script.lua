@@ -96,7 +96,7 @@ function script.run(options, prepare)
     require("tideway.package.params").begin()
     local chunk, mistake = loadfile(path)
     if not chunk then error(mistake, 0) end
-    rawset(_G, "tonumber", require "tideway.value.tonumber")
+    getfenv(chunk).tonumber = require "tideway.value.tonumber"
     chunk()
     require("tideway.plan").assert_nothing_waiting()
     events.emit "script_succeeded"

@@ -116,6 +116,7 @@ end
 ---Returns the function that answers one check's questions in a turn.
 local function answerer(kb, check, number, schema, asked)
   local verdict, readers, keeps_type = ffi.new "tw_cleanse_verdict", {}, {}
+  local locale = require("tideway.locale").handle()
   for i, each in ipairs(check) do
     readers[i], keeps_type[i] = values.reader(each.column.type), schema[each.place].type.kind == each.column.type.kind
   end
@@ -125,7 +126,9 @@ local function answerer(kb, check, number, schema, asked)
   end
   local function answer(call, i, value, clean, status, reason, confidence, suggestion)
     local unchanged = value ~= nil and rawequal(clean, value) and keeps_type[i]
-    clean, suggestion = not unchanged and values.to_text(clean) or nil, values.to_text(suggestion)
+    local is_text = schema[check[i].place].type.kind == C.TW_STRING
+    clean = not unchanged and values.to_local_text(clean, is_text and locale or nil) or nil
+    suggestion = values.to_text(suggestion)
     verdict.unchanged, verdict.status, verdict.confidence = unchanged, RANKS[status], confidence or -1
     verdict.clean.bytes, verdict.clean.size = clean, clean and #clean or 0
     verdict.reason.bytes, verdict.reason.size = reason, reason and #reason or 0

@@ -29,8 +29,9 @@ function Stream:derive(derivations, given)
     for k, read in ipairs(compiled.reads) do
       sources[column][k] = schema[read]
     end
-    if compiled.reads[1] and names.fold((phrases.name(source))) == names.fold(sources[column][1].name) then
-      column.looks = sources[column][1].looks -- a plain copy
+    local copied = source:upper():find "^[LR]?TRIM%s*%b()$" and source:match "%((.*)%)" or source
+    if compiled.reads[1] and names.fold((phrases.name(copied))) == names.fold(sources[column][1].name) then
+      column.looks = sources[column][1].looks
     end
     reads[#reads + 1] = compiled.can_fail and column or nil
     schema[place], list[i] = column, { compiled = compiled, place = place, column = column }

@@ -134,7 +134,7 @@ end
 ---@return tideway.Typing
 local function typing_of(kind, path, known, checked)
   if checked.columns and (checked.header == false or checked.by_position or not known[1]) then
-    local typing = Typing.by_position(kind, checked.columns, checked.locale)
+    local typing = Typing.by_position(kind, checked.columns, checked.locale, known[1] and known[1].opened.looks)
     for _, part in ipairs(known) do
       check_order(kind, part.opened, typing.raw)
     end
