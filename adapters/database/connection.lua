@@ -253,7 +253,7 @@ end
 function Database:transaction(action)
   check_free(self, "transaction")
   options.value("transaction: its argument", "function", action)
-  return effect.transaction(self, function() return action(self) end)
+  return effect.transaction({ self }, function() return self:begin() end, function() return action(self) end)
 end
 
 ---@class tideway
@@ -269,6 +269,7 @@ function tw.connect(text)
   local key = adapter.identify and adapter.identify(text) or text
   local db = connected[key] or open(text)
   connected[key] = db
+  events.emit("connecting", db)
   return db
 end
 

@@ -257,8 +257,8 @@ function Stream:write_dimension(db, name, given)
     end,
     ---@param entry table
     report = function(_, entry)
-      for _, name in ipairs(changes.COUNTS) do
-        entry[name] = counts and counts[name] or 0
+      for _, count in ipairs(changes.COUNTS) do
+        entry[count] = counts and counts[count] or 0
       end
     end,
   }

@@ -27,17 +27,18 @@ local function kind_of(sql)
   return (not verb or LEAVES_NOTHING[verb] or text:find "^%s*create%s[%a%s]-if%s+not%s+exists") and "nothing" or "other"
 end
 
----@param db tideway.Database
+---@param databases tideway.Database[]
+---@param begin fun(): tideway.Transaction
 ---@param action fun(): ...
 ---@param text? string
 ---@return tideway.Write
-local function as_transaction(db, action, text)
+local function as_transaction(databases, begin, action, text)
   local results
   return {
     text = text,
-    databases = function() return { db } end,
+    databases = function() return databases end,
     perform = function()
-      commit.within(db:begin(), function() results = commit.pack(action()) end)
+      commit.within(begin(), function() results = commit.pack(action()) end)
       return results
     end,
     results = function() return results end,
@@ -45,11 +46,14 @@ local function as_transaction(db, action, text)
   }
 end
 
----@param db tideway.Database
+---@param databases tideway.Database[] those that it is known to be in
+---@param begin fun(): tideway.Transaction
 ---@param action fun(): ...
 ---@return any ... what `action` returns
-function effect.transaction(db, action)
-  local results = commit.once(as_transaction(db, action))
+function effect.transaction(databases, begin, action)
+  local write = as_transaction(databases, begin, action)
+  write.is_block = true
+  local results = commit.once(write)
   return unpack(results, 1, results.n)
 end
 
@@ -60,7 +64,7 @@ end
 function effect.statement(db, sql, action)
   local kind = commit.in_task and db.depth == 0 and type(sql) == "string" and kind_of(sql) or "nothing"
   if kind == "nothing" then return action() end
-  local write = as_transaction(db, action, sql)
+  local write = as_transaction({ db }, function() return db:begin() end, action, sql)
   if kind ~= "rows" then -- it may be a statement that no transaction can hold
     function write.perform()
       local result = action()

@@ -9,6 +9,7 @@ local commit = {}
 
 ---@class tideway.Transaction
 ---@field name? string the database's, if committing this makes something last
+---@field takes_tasks? boolean a tw.task inside it is just a call
 ---@field commit fun()
 ---@field rollback fun() does nothing after a commit
 
@@ -16,8 +17,12 @@ local commit = {}
 ---@field publish fun(published: string[]) adds their names to the list as they appear
 ---@field free fun() drops any that have not
 
+---@class tideway.Holder
+---@field [integer] tideway.Files
+---@field takes_tasks boolean
+
 ---The files that are waiting, for each db:transaction that is open.
----@type tideway.Files[][]
+---@type tideway.Holder[]
 local holding = {}
 
 ---What the latest run, or the end of the latest db:transaction, has made last.
@@ -71,6 +76,10 @@ commit.pack = pack
 ---@return boolean
 function commit.is_within_transaction() return holding[1] ~= nil end
 
+---Whether a task is just a call here, since it is within a transaction that allows that.
+---@return boolean
+function commit.takes_tasks() return holding[1] ~= nil and holding[#holding].takes_tasks end
+
 ---Calls `listener` if a file of the run that has just ended never appears: at once, or when db:transaction fails.
 ---@param file string
 ---@param is_complete boolean the run did its part
@@ -90,6 +99,7 @@ end
 ---Something with a lasting effect. Its results are packed lists.
 ---@class tideway.Write
 ---@field text? string tells it from others on its script line
+---@field is_block? boolean it runs the script's own code, which may write anywhere
 ---@field databases fun(): tideway.Database[] those that it writes to
 ---@field perform fun(): table
 ---@field results fun(): table, table? as they stand just before a commit, and the variables that it will set
@@ -106,7 +116,7 @@ function commit.once(write) return write.perform() end
 ---@param action function
 ---@return any ...
 function commit.within(transaction, action)
-  local files = {}
+  local files = { takes_tasks = transaction.takes_tasks or commit.takes_tasks() } ---@type tideway.Holder
   holding[#holding + 1] = files
   local results = pack(xpcall(function()
     local returned = pack(action())

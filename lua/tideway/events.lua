@@ -5,6 +5,7 @@
 --   run_starting (program), run_finished (report, program, problem)   around every run, failed or not
 --   step_undone (entry)             what a step wrote did not last, and its entry in the report now says so
 --   task_started (name, attempt), task_finished (outcome)
+--   connecting (db)                 at every tw.connect, also of a database that is connected already
 --   beginning (db)                  just before a database's outermost transaction
 --   committing (db)                 inside a database's transaction, just before its COMMIT
 --   script_succeeded ()             a listener that raises fails the script

@@ -118,7 +118,7 @@ local shown = setmetatable({}, { __mode = "k" })
 ---Takes back what a closing table said of a step, when the db:transaction around its run has failed.
 ---@param step tideway.StepReport
 function display.step_undone(step)
-  if shown[step] then io.stderr:write(("%s: what it wrote is undone, as the transaction failed\n"):format(step.name)) end
+  if shown[step] then io.stderr:write(step.name, ": what it wrote is undone, as the transaction failed\n") end
 end
 
 ---The callbacks for `tideway.run.watch`. A failed run wrote nothing, so it gets its message and no table.

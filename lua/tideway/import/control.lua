@@ -71,10 +71,19 @@ end
 
 local function has_transaction(element) return element.attr.TransactionOption == REQUIRED end
 
----tw.task, unless handlers must hear of the task or a transaction is open around it.
+local function may_outlive_errors(element) return precedence.most_errors(element) ~= 1 or may_stop_errors(element) end
+
+---"package" or "parent", if the task is set to fail that, and its failure might not have done so anyway.
+local function failed_by(task)
+  local reach = task.attr.FailPackageOnFailure == "True" and "package"
+    or task.attr.FailParentOnFailure == "True" and "parent"
+  return task.parent and reach and is_within(task, may_outlive_errors) and reach or nil
+end
+
+---tw.task, unless handlers must hear of the task, its failure counts for more, or a transaction is open around it.
 local function runner_of(task)
   local function needs_more(element) return handlers_of(element)[1] or has_transaction(element) end
-  return is_within(task, needs_more) and "ssis.task" or "tw.task"
+  return (failed_by(task) or is_within(task, needs_more)) and "ssis.task" or "tw.task"
 end
 
 ---The database connections that the tasks in an element use, as code.
@@ -98,6 +107,16 @@ local function databases_of(script, element)
   return found
 end
 
+local function class_of(task) return task.attr.ExecutableType or task.attr.CreationName or "" end
+local function is_child_call(task) return class_of(task):find "ExecutePackageTask" ~= nil end
+
+local function calls_a_child(element)
+  for _, part in ipairs(element) do
+    if calls_a_child(part) then return true end
+  end
+  return is_child_call(element)
+end
+
 local write_task
 
 local function write_children(script, container)
@@ -111,7 +130,7 @@ local CONTAINERS = {
 }
 
 local function write_work(script, task)
-  local class = task.attr.ExecutableType or task.attr.CreationName or ""
+  local class = class_of(task)
   local container = CONTAINERS[class:upper()]
   if task == script.root or task.tag == "EventHandler" then return write_children(script, task) end
   if container then
@@ -132,7 +151,7 @@ local function write_work(script, task)
     require("tideway.import.flow").convert(script, task)
     return script:count "Data Flow"
   end
-  local calls_child = class:find "ExecutePackageTask"
+  local calls_child = is_child_call(task)
   if calls_child then script:open "ssis.apart(function()" end
   require("tideway.import.tasks").convert(script, task)
   if calls_child then script:close "end)" end
@@ -142,9 +161,33 @@ local function locale_of(element)
   return element and (lcid.name(element.attr.LocaleID) or locale_of(element.parent)) or "en-US"
 end
 
+local FAILURE_SETTINGS = { FailPackageOnFailure = true, FailParentOnFailure = true, MaximumErrorCount = true }
+
+---Names what is not kept of the settings that decide when a task or a container has failed.
+local function note_failure_settings(script, task, name)
+  for _, expression in ipairs(task:all "PropertyExpression") do
+    local setting = expression.attr.Name
+    if FAILURE_SETTINGS[setting] then
+      script:note(("The expression for %s of %s is not kept: the saved value holds."):format(setting, name))
+    end
+  end
+  local most_errors, container = precedence.most_errors(task), CONTAINERS[class_of(task):upper()]
+  if most_errors == 1 or task == script.root or task.tag == "EventHandler" then return end
+  if not container then
+    script:note(("The MaximumErrorCount of %s is not kept: its first error fails it."):format(name))
+  elseif container[2] and most_errors > 1 then
+    script:note(("The count of errors in %s starts again with each pass."):format(name))
+  end
+  if container and precedence.most_errors(task.parent.parent) == 1 then
+    script:note(("Unlike in SSIS, errors that %s allows do not count against its container."):format(name))
+  end
+end
+
 ---What a task does, inside the blocks that its transaction, locale and forced result need.
 local function write_body(script, task)
-  script:attempt(task, task.attr.ObjectName or task.attr.EventName or script.name, function()
+  local name = task.attr.ObjectName or task.attr.EventName or script.name
+  note_failure_settings(script, task, name)
+  script:attempt(task, name, function()
     local blocks, forced = 0, task.attr.ForceExecutionResult
     local function open(...)
       script:open(...)
@@ -158,6 +201,10 @@ local function write_body(script, task)
     if has_transaction(task) and not is_within(task.parent, has_transaction) then
       local databases = databases_of(script, task)
       if databases[2] then script:note "Each database has its own transaction, and they commit one after another." end
+      if calls_a_child(task) then
+        open "ssis.transaction(function()"
+        databases = {}
+      end
       for _, database in ipairs(databases) do
         open("%s:transaction(function()", database)
       end
@@ -202,6 +249,8 @@ local function write_handlers(script, task)
     end
     entries[#entries + 1] = stops_errors(handler) and "propagate = false" or nil
   end
+  local reach = failed_by(task)
+  if reach then entries[#entries + 1] = code.entry("fails", code.string(reach)) end
   if script.system_names.SourceID and runner_of(task) == "ssis.task" then
     entries[#entries + 1] = code.entry("id", code.string(task.attr.DTSID or ""))
   end

@@ -92,12 +92,16 @@ local function write_with_conditions(script, nodes, write, most_errors)
   script:line("%s:finish()", steps)
 end
 
+---@param element tideway.Element
+---@return integer # its MaximumErrorCount
+function precedence.most_errors(element) return tonumber(element.attr.MaxErrorCount or "") or 1 end
+
 ---@param script tideway.ImportedScript
 ---@param container tideway.Element
 ---@param write fun(task: tideway.Element, steps: string?) writes one task, as one of `steps` if that is given
 ---@param goes_on_after fun(task: tideway.Element): boolean whether the container outlives that task's failure
 function precedence.write(script, container, write, goes_on_after)
-  local nodes, most_errors = in_order(graph_of(container)), tonumber(container.attr.MaxErrorCount or "") or 1
+  local nodes, most_errors = in_order(graph_of(container)), precedence.most_errors(container)
   if nodes[1] and (most_errors ~= 1 or not is_plain(nodes, goes_on_after)) then
     return write_with_conditions(script, nodes, write, most_errors)
   end

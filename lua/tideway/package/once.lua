@@ -67,24 +67,60 @@ local function has_committed(record, db)
     ~= nil
 end
 
+---Within a transaction, only a write to some other database commits by itself.
+local function can_last(write)
+  if not commit.is_within_transaction() then return not under_way end
+  local databases = write.databases()
+  for _, db in ipairs(databases) do
+    if db.depth == 0 then return true end
+  end
+  return write.is_block and not databases[1]
+end
+
+---@return table<tideway.Database, true> committed
+---@return table tokens of those
+local function committed_by(earlier, write)
+  local committed, tokens, unasked = {}, {}, {}
+  for name in pairs(earlier.tokens) do
+    unasked[name] = true
+  end
+  for _, db in ipairs(write.databases()) do
+    committed[db], unasked[db.name] = has_committed(earlier, db) or nil, nil
+    tokens[db.name] = committed[db] and earlier.tokens[db.name]
+  end
+  local doubtful = write.is_block and not earlier.finished and next(unasked)
+  -- Leaving out such a block would lose its writes to the outer database, and repeating it would double its own.
+  if write.is_block and commit.is_within_transaction() then doubtful = next(tokens) or next(unasked) end
+  if doubtful then
+    errors.raise(
+      "cannot resume: the last run may have committed only part of a transaction, in %s. "
+        .. "Check the database, and run without --resume.",
+      doubtful
+    )
+  end
+  return committed, tokens
+end
+
 ---@param write tideway.Write
 ---@return table results
 local function guard(write)
-  local task = once.task
-  if not task or under_way or commit.is_within_transaction() or not checkpoint.is_kept then return write.perform() end
+  local outer = under_way
+  if not (once.task and checkpoint.is_kept and can_last(write)) then return write.perform() end
+  local scope, is_inner = outer or assert(once.task), commit.is_within_transaction()
   local line = (errors.where() or ""):match "[^/]*$" .. " " .. store.fingerprint(write.text or "")
-  task.turns[line] = (task.turns[line] or 0) + 1
-  local key = ("write %s %d in %s"):format(line, task.turns[line], task.key)
-  local earlier, tokens, committed = checkpoint.find(key), {}, {}
-  for _, db in ipairs(earlier and write.databases() or {}) do
-    committed[db] = has_committed(earlier, db) or nil
-    tokens[db.name] = committed[db] and assert(earlier).tokens[db.name]
+  scope.turns[line] = (scope.turns[line] or 0) + 1
+  local key = ("write %s %d in %s"):format(line, scope.turns[line], scope.key)
+  local earlier, committed, tokens = checkpoint.find(key), {}, {}
+  if earlier then
+    committed, tokens = committed_by(earlier, write)
   end
-  under_way = { key = key, write = write, tokens = tokens, watch = changes.watch() }
+  -- An inner write's files, and its rows in the outer database, were undone with the transaction.
+  local was_finished = earlier and earlier.finished and not is_inner
+  under_way = { key = key, turns = {}, write = write, tokens = tokens, watch = changes.watch() }
   local ok, results = xpcall(function()
     local results
-    if earlier and (earlier.finished or next(committed)) then
-      results = write.complete(committed, earlier.finished)
+    if earlier and (was_finished or next(committed)) then
+      results = write.complete(committed, was_finished)
       if not results then changes.redo(earlier.changes) end
       results = results or earlier.results
     else
@@ -95,7 +131,7 @@ local function guard(write)
     checkpoint.add(key, record)
     return results
   end, errors.with_traceback)
-  under_way = nil
+  under_way = outer
   return ok and results or error(results, 0)
 end
 

@@ -81,6 +81,7 @@ function tw.task(name, action, given)
   options.value("task: its second argument", "function", action)
   local checked = options.check("task", { retries = "count", delay = "number" }, given)
   plan.assert_nothing_waiting()
+  if commit.takes_tasks() then return action() end
   if commit.is_within_transaction() then
     errors.raise "task: a transaction could undo a task that is recorded as done. Put the transaction inside the task."
   end

@@ -3,6 +3,7 @@
 local commit = require "tideway.commit"
 local errors = require "tideway.errors"
 local plan = require "tideway.plan"
+local session = require "tideway.session"
 local tw = require "tideway"
 local variables = require "tideway.ssis.variables"
 
@@ -15,12 +16,15 @@ local ssis = {}
 ---@field OnPostExecute? fun()
 ---@field id? string for System::SourceID
 ---@field propagate? boolean false keeps an error from the containers around
+---@field fails? "parent"|"package" what the task's failure fails, however many errors that allows
 
 ---The tasks that are under way, outermost first.
 ---@type { name: string, handlers: tideway.SsisHandlers }[]
 local open = {}
 ---The failure whose handlers were called last, and the depth of the task that stopped it, if any.
 local handled = {}
+---The failure that no container of the package may outlive, and how deep in child packages that is.
+local fatal = {}
 
 local function try(action, ...)
   local ok, problem = xpcall(action, errors.with_traceback, ...)
@@ -89,7 +93,9 @@ function ssis.task(name, action, handlers)
     if not (ok and reported) then error(problem or later, 0) end
   end)
   open[depth] = nil
-  if not ok then error(problem, 0) end
+  if ok then return end
+  if handlers and handlers.fails == "package" then fatal = { problem = problem, depth = #session.call_path } end
+  error(problem, 0)
 end
 
 ---The tasks of one container, and how each ended.
@@ -97,6 +103,7 @@ end
 ---@field package outcomes table<string, boolean>
 ---@field package failures any[]
 ---@field package most_errors integer
+---@field package decisive? table a failure that fails the container by itself
 local Steps = {}
 Steps.__index = Steps
 
@@ -117,6 +124,9 @@ function Steps:run(name, action, handlers)
   if is_interruption(problem) then error(problem, 0) end
   local failure = handled.problem == problem and handled or { problem = problem }
   if (failure.stopped_at or 0) <= #open then table.insert(self.failures, failure) end
+  if handlers and handlers.fails or fatal.problem == problem and fatal.depth == #session.call_path then
+    self.decisive = fatal.problem ~= problem and self.decisive or { problem = problem }
+  end
 end
 
 ---A disabled task counts as having succeeded.
@@ -134,8 +144,8 @@ function Steps:ran(name) return self.outcomes[name] ~= nil end
 
 ---Raises the first failure, if there were enough to fail the container.
 function Steps:finish()
-  if self.most_errors == 0 or #self.failures < self.most_errors then return end
-  handled = self.failures[1]
+  if not self.decisive and (self.most_errors == 0 or #self.failures < self.most_errors) then return end
+  handled = self.decisive or self.failures[1]
   error(handled.problem, 0)
 end
 

@@ -16,6 +16,7 @@ local FILES = {
   pass = "control",
   steps = "control",
   task = "control",
+  transaction = "transaction",
   files = "enumerate",
   child_script = "child",
   copy_folder = "folders",

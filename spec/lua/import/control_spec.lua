@@ -15,6 +15,10 @@ local function mark(name, expression, body)
   return assign(name, ('@[User::Trace] = @[User::Trace] + %s + " "'):format(expression or '"' .. name .. '"'), body)
 end
 local function failing(name, body) return assign(name, "@[User::N] = 1 / (@[User::N] - @[User::N])", body) end
+local function sql(name, text)
+  local data = node("SqlTaskData", { Connection = "Db", SqlStatementSource = text })
+  return dtsx.executable(name, "Microsoft.ExecuteSQLTask", data)
+end
 local function container(name, kind, body) return dtsx.executable(name, "STOCK:" .. kind, nil, body) end
 local function handler(event, body) return node("EventHandler", { EventName = event }, body) end
 local function each(kind, data, body)
@@ -45,6 +49,10 @@ describe("an imported control flow", function()
     local result = folder:shell "tideway run out/Package.lua --quiet"
     assert.equal(status or 0, result.status, result.stderr .. script)
     return result.stdout:match "^(.-) ?\n$", script
+  end
+
+  local function row_count()
+    return folder:succeeds 'io.write(#tw.connect("sqlite:db.sqlite"):query "SELECT x FROM t")'
   end
 
   it("leaves a constraint with an unknown outcome to a person", function()
@@ -179,10 +187,6 @@ describe("an imported control flow", function()
   end)
 
   it("undoes a required transaction", function()
-    local function sql(name, text)
-      local data = node("SqlTaskData", { Connection = "Db", SqlStatementSource = text })
-      return dtsx.executable(name, "Microsoft.ExecuteSQLTask", data)
-    end
     dtsx.run(
       folder,
       dtsx.package {
@@ -198,7 +202,50 @@ describe("an imported control flow", function()
       0,
       1
     )
-    folder:write("n.lua", 'print(#require("tideway").connect("sqlite:db.sqlite"):query "SELECT x FROM t")')
-    assert.equal("1\n", folder:shell("tideway run n.lua --quiet").stdout)
+    assert.equal("1", row_count())
+  end)
+
+  it("takes a child package into a required transaction", function()
+    folder:write("Child.dtsx", dtsx.package { dtsx.database "Db", sql("Add", "INSERT INTO t VALUES (2)") })
+    local data = node("ExecutePackageTask", { node("PackageName", { "Child.dtsx" }) })
+    local function parent(last)
+      return dtsx.package {
+        dtsx.database "Db",
+        variable("N", 0),
+        sql("Make", "CREATE TABLE IF NOT EXISTS t AS SELECT 1 x"),
+        container("Box", "SEQUENCE", {
+          TransactionOption = 2,
+          dtsx.executable("Call", "Microsoft.ExecutePackageTask", data),
+          last,
+        }),
+      }
+    end
+    dtsx.run(folder, parent(failing "Bad"), 0, 1)
+    assert.equal("1", row_count())
+    folder:shell "rm -r out"
+    dtsx.run(folder, parent(sql("Add", "INSERT INTO t VALUES (3)")))
+    assert.equal("3", row_count())
+  end)
+
+  for property, status in pairs { FailParentOnFailure = 0, FailPackageOnFailure = 1 } do
+    it("honours " .. property .. " where errors are tolerated", function()
+      assert.equal("caught", (trace({
+        MaxErrorCount = 0,
+        container("Box", "SEQUENCE", { MaxErrorCount = 5, failing("Bad", { [property] = "True" }) }),
+        mark "caught",
+        link("Box", "caught", { Value = 1 }),
+      }, status)))
+    end)
+  end
+
+  it("names the error limits that it does not keep", function()
+    local computed = node("PropertyExpression", { Name = "FailPackageOnFailure", "1 == 1" })
+    local result = dtsx.import(folder, dtsx.package {
+      variable("Trace", ""),
+      mark("A", nil, { MaxErrorCount = 3 }),
+      mark("B", nil, { computed }),
+      container("Loop", "FORLOOP", { MaxErrorCount = 2, EvalExpression = "1 == 0", mark "C" }),
+    })
+    support.contains(result.stdout, "MaximumErrorCount of A", "FailPackageOnFailure of B", "Loop starts again")
   end)
 end)

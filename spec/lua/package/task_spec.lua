@@ -61,6 +61,34 @@ describe("tw.task", function()
     assert.equal("Line,Value\n3,x\n", folder:read "rejects.csv")
   end)
 
+  describe("with a transaction that writes to a second database too", function()
+    local function job(body)
+      return HELPERS .. [[local a, b = tw.connect "sqlite:a.db", tw.connect "sqlite:b.db"
+        for _, db in ipairs { a, b } do db:execute "CREATE TABLE IF NOT EXISTS t (n INTEGER)" end
+        tw.task("load", function()
+          for n = 1, 2 do
+            a:transaction(function() ]] .. body .. [[; if n == 2 then fail_once "mark" end end)
+          end
+        end)
+        print(#a:query "SELECT n FROM t", #b:query "SELECT n FROM t")]]
+    end
+
+    it("repeats only what was undone", function()
+      local source = job [[b:execute "INSERT INTO t VALUES (0)"
+        local rows = tw.rows("n int", { { n } })
+        rows:write_table(a, "t"); rows:write_table(b, "t"); rows:write_csv(n .. ".csv"); tw.run()]]
+      folder:fails(source, "broke")
+      assert.equal("2\t4\n", folder:succeeds(source, "--quiet --resume"))
+      assert.equal("n\n2\n", folder:read "2.csv")
+    end)
+
+    it("refuses to resume once an inner transaction has committed", function()
+      local source = job [[b:transaction(function() b:execute "INSERT INTO t VALUES (0)" end)]]
+      folder:fails(source, "broke")
+      support.contains(folder:run(source, "--resume").stderr, "cannot resume", "b.db")
+    end)
+  end)
+
   it("may be declared by a child package that is called twice", function()
     folder:write("child.lua", 'require("tideway").task("a", function() print "a" end)')
     assert.equal("a\na\n", folder:succeeds 'tw.call "child.lua"; tw.call "child.lua"')

@@ -68,7 +68,8 @@ describe("--report", function()
     end)
 
     it("when the transaction around it fails", function()
-      local job = LOAD .. 'db:transaction(function() db:transaction(function() load(good); tw.run() end); error "x" end)'
+      local job = LOAD
+        .. 'db:transaction(function() db:transaction(function() load(good); tw.run() end); error "x" end)'
       support.contains(folder:run(job, "--report run.json").stderr, "table: what it wrote is undone")
       assert.equal("0 2 0 2 0 2 0 2 0 0 undone", counts())
       folder:shell "rm w.db"
@@ -115,7 +116,7 @@ describe("--report", function()
     hidden(JOB .. "tw.run()")
     folder:write("sales.json", ('"%sQQ8-QQ9"'):format(("x"):rep(35)))
     hidden 'tw.read_json("sales.json", { columns = "a" }):discard(); tw.run()'
-    hidden [[tw.rows({ "a" }, {}):derive(('b = "%s%s" + nope + "%s%s"'):format(p.b, (" "):rep(62), (" "):rep(58), p.b))]]
+    hidden [[tw.rows("a", {}):derive(('b = "%s%s" + nope + "%s%s"'):format(p.b, (" "):rep(62), (" "):rep(58), p.b))]]
   end)
 
   it("lists the parameters", function()
