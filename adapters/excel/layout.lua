@@ -90,7 +90,7 @@ local function find_header(name, rows, checked)
   for i, row in ipairs(rows) do
     records[i] = { line = row.line, cells = texts_of(row, first, last, false) }
   end
-  return require("tideway.tabular.header").find(name, records, checked)
+  return require("tideway.tabular.header").find("read_excel: " .. name, records, checked)
 end
 
 ---@param book any tw_workbook

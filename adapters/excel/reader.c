@@ -76,6 +76,7 @@ static bool fault_cell(const tw_excel_reading *options, tw_call *call, uint32_t 
   bool is_outside = field >= options->intake->field_count;
   tw_text text = is_outside ? tw_excel_cell_text(options->book, call->work.arena, cell, false) : (tw_text){"", 0};
   if (!text.bytes) return false;
+  if (cell->kind == TW_EXCEL_TEXT && !tw_text_trimmed(text).size) return true; /* a stray space holds nothing */
   const char *name = column_letters(letters, cell->column);
   const char *reason = /* the side output has no column for a surplus, so the reason keeps it */
       is_outside

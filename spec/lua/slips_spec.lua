@@ -122,6 +122,36 @@ describe("a file", function()
     assert.equal("A,B\n1,2\n", folder:csv 'tw.read_fixed("two.csv", { header = true, widths = { 1, 1, 1 } }):drop ","')
   end)
 
+  it("is not read with a title of several cells for its header", function()
+    for text, line in pairs {
+      ["Sales May,,Page 1\nItem,Qty,Price\na,1,2.5\n"] = 2,
+      ["Customer,Acme,\nPeriod,May,\n,,\nItem,Qty,Price\na,1,2.5\n"] = 4,
+      ["Report for May, 2024\n\nName,Amount\nAda,1\n"] = 3,
+      ["Account:,Main\nFrom:,May\n\nDate,Amount\n2024-01-01,5\n"] = 4,
+    } do
+      folder:write("in.csv", text)
+      folder:fails('tw.read_csv "in.csv"', "below a title, on line " .. line)
+    end
+    folder:write("in.csv", ",A,B\nx,1,n/a\ny,1,2\n")
+    assert.equal("Column1,A,B\nx,1,n/a\ny,1,2\n", folder:csv 'tw.read_csv "in.csv"')
+  end)
+
+  it("does not lose its first row to a header that it lacks", function()
+    folder:write("in.csv", "1001,Ada,2024-05-01\n1002,Bob,2024-05-02\n")
+    folder:fails('tw.read_csv "in.csv"', "line 1 looks like data", "header = false")
+    assert.equal("1001\n1002\n", folder:csv 'tw.read_csv("in.csv", { skip = 0 }):select "1001"')
+    folder:write("in.csv", "Item,2023,2024\na,1,2\n")
+    assert.equal("2024\n2\n", folder:csv 'tw.read_csv("in.csv"):select "2024"')
+  end)
+
+  it("may have a stray space beside its table", function()
+    folder:succeeds [[
+      tw.rows({ "A", "B", "C" }, { { "A", "B" }, { "x", "y", " " } }):write_excel("in.xlsx", { header = false })
+      tw.run()
+    ]]
+    assert.equal("A,B\nx,y\n", folder:csv 'tw.read_excel "in.xlsx"')
+  end)
+
   it("may be a JSON array under the name of JSON Lines", function()
     folder:write("in.jsonl", '[\n{"A":1},\n{"A":2}\n]\n')
     assert.equal("A\n1\n2\n", folder:csv 'tw.read_json "in.jsonl"')

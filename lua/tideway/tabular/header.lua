@@ -68,13 +68,17 @@ local function heads_figures(records, place)
   return false
 end
 
--- The first record that is as full as those after it. Above it stand only sparser ones.
-local function first_full(records)
+local function most_filled(records)
   local most = 0
   for i = 1, math.min(#records, MOST_TITLES) do
     most = math.max(most, count(records[i], is_filled))
   end
-  local first = count(records[1], is_filled)
+  return most
+end
+
+-- The first record that is as full as those after it. Above it stand only sparser ones.
+local function first_full(records)
+  local most, first = most_filled(records), count(records[1], is_filled)
   for place = 1, math.min(#records, MOST_TITLES) do
     local record = records[place]
     local filled, following = count(record, is_filled), records[place + 1] or record
@@ -88,6 +92,35 @@ local function first_full(records)
   return 1
 end
 
+-- Whether the record is all words, and the next has a figure under one of them.
+local function reads_as_names(records, place)
+  return count(records[place], is_figure) == 0 and heads_figures({ records[place], records[place + 1] }, 1)
+end
+
+-- A title may have several cells, as "Sales,,Page 1" has, and then only a better header below gives it away: one that is
+-- fuller than all above it, or set apart from an opening that has figures or labels.
+local function header_below(records)
+  local most, first = most_filled(records), records[1]
+  local opens_oddly = count(first, is_figure) > 0 or (first.cells[1] or ""):find ":%s*$"
+  local is_fullest = true
+  for place = 2, math.min(#records - 1, MOST_TITLES) do
+    local record, above = records[place], records[place - 1]
+    is_fullest = is_fullest and count(above, is_filled) < most
+    local is_set_apart = record.line > above.line + 1
+    if count(record, is_filled) == most and (is_fullest or is_set_apart and opens_oddly) then
+      return reads_as_names(records, place) and place or nil
+    end
+  end
+end
+
+-- Years and months can be names, but hardly of the first column, and in just the places where the data has figures.
+local function reads_as_data(record, following)
+  for c, cell in ipairs(record.cells) do
+    if is_filled(following.cells[c]) and not is_figure(cell) ~= not is_figure(following.cells[c]) then return false end
+  end
+  return is_figure(record.cells[1])
+end
+
 ---@param records tideway.Record[]
 ---@param checked table<string, any> the reader's options
 ---@return integer place
@@ -99,7 +132,7 @@ function header.guess(records, checked)
     if has_all(records[place], required) then return place end
   end
   local place = first_full(records)
-  if place == 1 then return 1 end
+  if place == 1 then return 1, not checked.ragged and header_below(records) or nil end
   local candidate, first = records[place], records[1]
   local filled = count(candidate, is_filled)
   local has_figures = count(candidate, is_figure) > 0 -- years can be names, but only a lone title is then believed
@@ -128,6 +161,11 @@ function header.find(name, records, checked)
       records[1].line - 1,
       line - 1
     )
+  end
+  local is_guessed = not (checked.header or checked.skip or header.has_declared(records[1], checked))
+  if place == 1 and is_guessed and records[2] and reads_as_data(records[1], records[2]) then
+    local way_out = "Set header = false, or skip = 0 if these are the names."
+    errors.raise("%s: line %d looks like data, not like a header. %s", name, records[1].line, way_out)
   end
   if place == 1 then return 1 end
   return place,

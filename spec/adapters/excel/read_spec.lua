@@ -89,7 +89,7 @@ describe("read_excel", function()
     )
     local book = { { "<?xml version='1.0'?><x:worksheet><x:sheetData>" .. rows .. "</x:sheetData></x:worksheet>" } }
     assert.equal("Column1,Column2\n,29999\n", read(book, 'header = false, range = "29999:29999"'))
-    support.same_text(support.lines("1", 29997, function(i) return i + 1 end), read(book, "skip_last = 2"))
+    support.same_text(support.lines("1", 29997, function(i) return i + 1 end), read(book, "skip = 0, skip_last = 2"))
     assert.equal("Column1\n7\n", read({ { '<row><c r="A5"><v>7</v></c></row>' } }, 'header = false, range = "A5"'))
   end)
 

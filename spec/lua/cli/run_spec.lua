@@ -32,7 +32,7 @@ describe("tideway run", function()
 
   -- The input keeps coming until the terminal has shown some progress.
   it("shows progress on a terminal", function()
-    folder:script 'tw.read_csv("-"):discard(); tw.run()'
+    folder:script 'tw.read_csv("-", { header = false }):discard(); tw.run()'
     folder:write("feed", 'until grep -qs " rows" screen; do seq 100000; done | tideway run job.lua')
     local result = folder:shell "TERM=xterm script -qefc 'sh feed' screen"
     assert.equal(0, result.status, result.stdout)
