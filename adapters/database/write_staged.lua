@@ -84,11 +84,12 @@ local function has_all(list, wanted)
   return true
 end
 
--- A table that is its own parent is left to the database, since the parent may be in this load.
+-- A table that is its own parent is left to the database, since the parent may be in this load. So is a deferred key,
+-- whose parent may come later in the transaction.
 local function refuse_orphans(self)
   local quote = self.load.db.dialect.quote
   for _, parent in ipairs(self.load.is_strict and {} or self.table.parents or {}) do
-    if parent.table ~= self.table.sql and has_all(self.columns, parent.columns) then
+    if parent.table ~= self.table.sql and not parent.may_wait and has_all(self.columns, parent.columns) then
       local equal = {}
       for i, name in ipairs(parent.columns) do
         equal[i] = ("t.%s = s.%s"):format(quote(parent.keys[i]), quote(name))

@@ -16,6 +16,7 @@ local KINDS = {
   ["FOREIGN TABLE"] = true,
   MATVIEW = true,
 }
+local INITIALLY_DEFERRED = "5"
 local SIZED = { [1] = true, [12] = true, [-8] = true, [-9] = true } -- char and varchar, narrow and wide
 
 ---@return string[][] # a NULL is nil
@@ -180,6 +181,7 @@ function catalogue.describe(db, name)
   local parents = {}
   for i, rows in ipairs(grouped(list(db, O.TW_ODBC_PARENTS, entry.schema, entry.name), 12, 9)) do
     parents[i] = { columns = cells(rows, 8), table = quoted(db, rows[1][2], rows[1][3]), keys = cells(rows, 4) }
+    parents[i].may_wait = rows[1][14] == INITIALLY_DEFERRED or nil
   end
   return {
     name = entry.name,

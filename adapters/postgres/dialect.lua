@@ -83,7 +83,8 @@ local KEYS = [[
 
 -- A key that refers to a partitioned table has a copy for each partition, which is left out.
 local PARENTS = [[
-  SELECT c.oid AS id, confrelid::regclass::text AS parent, own.attname AS name, other.attname AS key
+  SELECT c.oid AS id, confrelid::regclass::text AS parent, own.attname AS name, other.attname AS key,
+    condeferrable AS may_wait
   FROM pg_constraint c, unnest(conkey, confkey) WITH ORDINALITY part (own, other, place),
     pg_attribute own, pg_attribute other
   WHERE conrelid = ?::oid AND contype = 'f'
@@ -140,6 +141,7 @@ local function parents_of(db, oid)
   for _, part in ipairs(db:rows(PARENTS, { oid })) do
     if part.id ~= id then
       parents[#parents + 1], id = { columns = {}, table = part.parent, keys = {} }, part.id
+      parents[#parents].may_wait = part.may_wait or nil
     end
     table.insert(parents[#parents].columns, part.name)
     table.insert(parents[#parents].keys, part.key)

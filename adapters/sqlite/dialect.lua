@@ -124,10 +124,13 @@ local function keys_of(db, name, columns)
   return keys
 end
 
-local function parents_of(db, name)
-  local parents = {}
+-- No pragma says which foreign keys are deferred, so if the definition has one, any may be.
+local function parents_of(db, name, definition)
+  local parents, may_wait = {}, definition:lower():find "initially%s+deferred" ~= nil
   for _, link in ipairs(db:rows("SELECT * FROM pragma_foreign_key_list(?) ORDER BY id, seq", name)) do
-    if link.seq == 0 then parents[#parents + 1] = { columns = {}, table = dialect.quote(link.table), keys = {} } end
+    if link.seq == 0 then
+      parents[#parents + 1] = { columns = {}, table = dialect.quote(link.table), keys = {}, may_wait = may_wait }
+    end
     local key = link.to
       or db:rows("SELECT name FROM pragma_table_info(?) WHERE pk = ?", { link.table, link.seq + 1 })[1]
     table.insert(parents[#parents].columns, link.from)
@@ -162,7 +165,7 @@ function dialect.describe(db, name)
     sql = "main." .. dialect.quote(found.name),
     columns = columns,
     keys = keys_of(db, found.name, columns),
-    parents = parents_of(db, found.name),
+    parents = parents_of(db, found.name, found.sql or ""),
   }
 end
 

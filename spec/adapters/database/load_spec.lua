@@ -182,6 +182,18 @@ databases.each(function(kind)
       support.same_text(outcome(4096), outcome(2 ^ 20))
     end)
 
+    if kind.name ~= "mysql" then
+      it("lets the parent of a deferred foreign key come later in the run", function()
+        make_items()
+        run [[db:execute [=[CREATE TABLE part (id INTEGER PRIMARY KEY,
+            shelf INTEGER REFERENCES shelf (id) DEFERRABLE INITIALLY DEFERRED)]=]
+          tw.rows({ "id int", "shelf int" }, { { 1, 2 } }):write_table(db, "part", { mode = "upsert" }).errors:discard()
+          tw.rows("id int", { { 2 } }):write_table(db, "shelf")
+          tw.run()]]
+        assert.equal("1,2\n", run [[show "SELECT id, shelf FROM part"]])
+      end)
+    end
+
     it("leaves the table as it was when killed", function()
       make_items()
       local result = folder:run(opening .. [[
