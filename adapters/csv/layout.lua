@@ -110,6 +110,19 @@ local function count_unnamed(records, place)
   return unnamed
 end
 
+-- Some programs end each record with a delimiter, but not the header.
+local function count_trailing(records, place)
+  local named, full = #records[place].cells, #(records[place + 1] or records[place]).cells
+  if #records < place + 2 or full <= named then return 0 end
+  for r = place + 1, #records do
+    if #records[r].cells ~= full then return 0 end
+    for f = named + 1, full do
+      if records[r].cells[f] then return 0 end
+    end
+  end
+  return full - named
+end
+
 local function check_header(cells, refuse)
   local text = table.concat(cells)
   if text:find "%z" then
@@ -148,6 +161,7 @@ function layout.of(input, source)
   local cells = records[place].cells
   found.unnamed = has_header and count_unnamed(records, place) or 0
   found.field_count = #cells - found.unnamed
+  if has_header then found.unnamed = found.unnamed + count_trailing(records, place) end
   for _, record in ipairs(not has_header and source.checked.ragged and records or {}) do
     found.field_count = math.max(found.field_count, #record.cells)
   end

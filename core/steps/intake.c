@@ -13,23 +13,26 @@ bool tw_intake_fault_count(const tw_intake *intake, tw_call *call, uint32_t row,
                            tw_text surplus) {
   tw_arena *arena = call->work.arena;
   uint32_t expected = intake->field_count;
+  const char *advice = expected == 1 ? " (for one column, set a delimiter that the file does not have)" : "";
   const char *reason = /* the side output has no column for a surplus, so the reason keeps it */
       found < expected
           ? tw_arena_format(arena, "too few fields: %u, not %u (ragged = true pads short rows)", found, expected)
-          : tw_arena_format(arena, "too many fields: %u, not %u; the surplus is: %.*s", found, expected,
+          : tw_arena_format(arena, "too many fields: %u, not %u%s; the surplus is: %.*s", found, expected, advice,
                             (int)surplus.size, surplus.bytes);
   call->work.column = tw_intake_name(intake, call->step, found);
   return reason && tw_work_fault(&call->work, row, reason, record);
 }
 
-/* In a text column only a bare word is NULL, so that quotes can keep it as text. */
+/* In a text column only a bare word is NULL, so that quotes can keep it as text. Other types ignore outer spaces. */
 static bool apply_null_words(const tw_intake *intake, tw_work *work, const tw_field *field, bool is_text, tw_rows rows,
                              tw_vector *column) {
   const tw_vector shared = *column;
   if (!tw_vector_own_nulls(work, column, &shared)) return false;
   for (const tw_text *word = intake->null_words; word < intake->null_words + intake->null_word_count; word++) {
     TW_EACH_ROW (row, rows) {
-      if (!column->nulls[row] && tw_text_equal(column->texts[row], *word))
+      if (column->nulls[row]) continue;
+      tw_text text = column->texts[row];
+      if (tw_text_equal(text, *word) || (!is_text && tw_text_equal(tw_text_trimmed(text), *word)))
         column->nulls[row] = !(is_text && field->marks && field->marks[row] == TW_CELL_QUOTED);
     }
   }

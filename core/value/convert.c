@@ -134,6 +134,7 @@ static bool word_reasons(tw_conversion *conversion, tw_arena *arena) {
   reasons[TW_NEEDS_MARKS] = to.kind == TW_INT || to.kind == TW_BIGINT
                                 ? "not a whole number: a comma needs a locale to say what it means"
                                 : "not a number: a comma needs a locale to say what it means";
+  reasons[TW_NEEDS_LOCALE] = "not a plain number: a currency sign or parentheses need a locale";
   for (int verdict = TW_BLANK; verdict < TW_VERDICTS; verdict++)
     if (!reasons[verdict]) return false;
   return true;

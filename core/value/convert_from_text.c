@@ -1,7 +1,6 @@
 /* Parses vectors of text. Each common type has a loop of its own that reads the usual spelling with few branches.
  * Whatever that loop cannot vouch for goes to tw_parse, so a fast path never has to explain a failure. */
 #include "core/value/conversion.h"
-#include "core/value/cursor.h"
 #include "core/value/parse.h"
 
 typedef struct {
@@ -166,23 +165,6 @@ static bool starts_as_iso_date(tw_text text) {
          tw_read_digits(at + 8, 2, &number);
 }
 
-/* Money as reports show it: $1,200.50, 9,50 € or (12.00). */
-static bool is_amount(tw_text text) {
-  static const char *const signs[] = {"$", "€", "£", "¥", "\u00A0"};
-  bool has_digit = false, has_sign = text.bytes[0] == '(' && text.bytes[text.size - 1] == ')';
-  for (size_t at = 0, size; at < text.size; at += size) {
-    has_digit |= tw_is_digit(text.bytes[at]);
-    size = strchr("0123456789.,' ()-", text.bytes[at]) != NULL;
-    for (size_t i = 0; !size && i < TW_COUNT(signs); i++) {
-      if (strlen(signs[i]) > text.size - at || memcmp(text.bytes + at, signs[i], strlen(signs[i])) != 0) continue;
-      size = strlen(signs[i]);
-      has_sign = true;
-    }
-    if (!size) return false;
-  }
-  return has_digit && has_sign;
-}
-
 tw_looks tw_looks_of(const tw_vector *texts, tw_rows rows) {
   uint32_t values = 0, numbers = 0, dates = 0, iso_dates = 0;
   TW_EACH_ROW (row, rows) {
@@ -192,7 +174,7 @@ tw_looks tw_looks_of(const tw_vector *texts, tw_rows rows) {
     tw_verdict verdict = tw_parse((tw_type){.kind = TW_DOUBLE}, text, NULL, &tw_invariant_locale, &value);
     if (verdict == TW_BLANK) continue;
     values++;
-    numbers += verdict == TW_FITS || verdict == TW_NEEDS_MARKS || is_amount(text);
+    numbers += verdict == TW_FITS || verdict == TW_NEEDS_MARKS || verdict == TW_NEEDS_LOCALE;
     verdict = tw_parse((tw_type){.kind = TW_TIMESTAMPTZ}, text, NULL, &tw_invariant_locale, &value);
     if (verdict != TW_FITS && verdict != TW_NEEDS_ORDER && verdict != TW_NEEDS_CENTURY) continue;
     dates++;

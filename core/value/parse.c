@@ -77,11 +77,29 @@ static tw_verdict parse_number(tw_type type, tw_cursor text, char mark, tw_scala
   return tw_scalar_from_units(type, number.negative ? -number.digits : number.digits, power, value);
 }
 
+/* Money as reports show it: $1,200.50, 9,50 € or (12.00). */
+static bool is_amount(tw_text text) {
+  static const char *const signs[] = {"$", "€", "£", "¥", "\u00A0"};
+  bool has_digit = false, has_sign = text.size && text.bytes[0] == '(' && text.bytes[text.size - 1] == ')';
+  for (size_t at = 0, size; at < text.size; at += size) {
+    has_digit |= tw_is_digit(text.bytes[at]);
+    size = strchr("0123456789.,' ()-", text.bytes[at]) != NULL;
+    for (size_t i = 0; !size && i < TW_COUNT(signs); i++) {
+      if (strlen(signs[i]) > text.size - at || memcmp(text.bytes + at, signs[i], strlen(signs[i])) != 0) continue;
+      size = strlen(signs[i]);
+      has_sign = true;
+    }
+    if (!size) return false;
+  }
+  return has_digit && has_sign;
+}
+
 static tw_verdict parse_local_number(tw_type type, tw_cursor in, const tw_locale *locale, tw_scalar *value) {
   tw_verdict verdict = parse_number(type, in, locale->decimal_mark, value);
-  if (!locale->name || (verdict != TW_UNREADABLE && verdict != TW_NEEDS_MARKS)) return verdict;
-  char plain[LONGEST_DOUBLE];
+  if (verdict != TW_UNREADABLE && verdict != TW_NEEDS_MARKS) return verdict;
   tw_text text = {in.at, (size_t)(in.end - in.at)};
+  if (!locale->name) return is_amount(text) ? TW_NEEDS_LOCALE : verdict;
+  char plain[LONGEST_DOUBLE];
   const char *end = text.size < sizeof plain ? tw_undress_number(text, locale, plain) : NULL;
   return end ? parse_number(type, (tw_cursor){plain, end}, locale->decimal_mark, value) : TW_UNREADABLE;
 }

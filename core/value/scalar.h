@@ -28,6 +28,7 @@ typedef enum {
   TW_NEEDS_ORDER,    /* 01/05/2018 */
   TW_NEEDS_CENTURY,  /* 1 May 18 */
   TW_NEEDS_MARKS,    /* 1,234 */
+  TW_NEEDS_LOCALE,   /* $5.00 */
   TW_VERDICTS
 } tw_verdict;
 

@@ -144,6 +144,25 @@ describe("a file", function()
     assert.equal("2024\n2\n", folder:csv 'tw.read_csv("in.csv"):select "2024"')
   end)
 
+  it("may end every record but the header with a delimiter", function()
+    folder:write("in.csv", "A|B\nx|1|\ny|2|\n")
+    assert.equal("A,B\nx,1\ny,2\n", folder:csv 'tw.read_csv "in.csv"')
+    folder:write("in.csv", "Name,Note\nAda,x\nSmith, John,\n")
+    folder:fails('tw.read_csv("in.csv"):discard(); tw.run()', "line 3", "too many fields")
+  end)
+
+  it("may have spaces around a word for NULL, outside text columns", function()
+    folder:write("in.csv", "A,B\n $ - , $ - \n")
+    assert.equal("A,B\n, $ - \n", folder:csv 'tw.read_csv("in.csv", { columns = "A int", null = "$ -" })')
+  end)
+
+  it("is refused with the option that would read it", function()
+    folder:write("in.csv", "A\n$5.00\n")
+    folder:fails('tw.read_csv("in.csv", { columns = "A double" }):discard(); tw.run()', "need a locale")
+    folder:write("in.csv", "A\n1,5\n2,5\n")
+    folder:fails('tw.read_csv("in.csv"):discard(); tw.run()', "set a delimiter")
+  end)
+
   it("may have a stray space beside its table", function()
     folder:succeeds [[
       tw.rows({ "A", "B", "C" }, { { "A", "B" }, { "x", "y", " " } }):write_excel("in.xlsx", { header = false })

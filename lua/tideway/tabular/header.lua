@@ -97,8 +97,8 @@ local function reads_as_names(records, place)
   return count(records[place], is_figure) == 0 and heads_figures({ records[place], records[place + 1] }, 1)
 end
 
--- A title may have several cells, as "Sales,,Page 1" has, and then only a better header below gives it away: one that is
--- fuller than all above it, or set apart from an opening that has figures or labels.
+-- A title may have several cells, as "Sales,,Page 1" has, and then only a better header below gives it away: one that
+-- is fuller than all above it, or set apart from an opening that has figures or labels.
 local function header_below(records)
   local most, first = most_filled(records), records[1]
   local opens_oddly = count(first, is_figure) > 0 or (first.cells[1] or ""):find ":%s*$"

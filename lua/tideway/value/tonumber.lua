@@ -6,7 +6,8 @@ local decimal
 ---@param base? integer
 ---@return number?
 return function(value, base)
-  local number = of_lua(value, base)
+  if base then return of_lua(value, base) end
+  local number = of_lua(value)
   if number or type(value) ~= "cdata" then return number end
   decimal = decimal or require "tideway.value.decimal"
   return decimal.is(value) and value:tonumber() or nil

@@ -5,7 +5,7 @@ local values = require "tideway.values"
 describe("a column's phrase", function()
   it("gives its name, type and modifiers", function()
     assert.same({ name = "Order Date", bracketed = true, type = types.DATE, pattern = "dd MMM yyyy", not_null = true,
-      optional = false }, types.parse "[Order Date] date(dd MMM yyyy) NOT NULL")
+      optional = false, is_typed = true }, types.parse "[Order Date] date(dd MMM yyyy) NOT NULL")
     for phrase, expected in pairs { ["Order Date DATE"] = "Order Date|date", Date = "Date|string",
       ["Price decimal(9, 2)"] = "Price|decimal(9,2)", ["Col3* int optional"] = "Col3*|int",
       ["Weight (kg) double"] = "Weight (kg)|double", ["Name string (20)"] = "Name|string(20)",
