@@ -60,9 +60,15 @@ bool tw_csv_cut_column(const tw_csv_block *block, tw_work *work, uint32_t field,
 }
 
 static bool undouble(tw_arena *arena, char quote, tw_text *text) {
-  char *copy = tw_arena_take(arena, text->size), *out = copy;
+  char *copy = tw_arena_take(arena, text->size + TW_SLACK), *out = copy;
   if (!copy) return false;
-  for (const char *in = text->bytes, *end = in + text->size; in < end; in += 1 + (*in == quote)) *out++ = *in;
+  for (const char *in = text->bytes, *end = in + text->size; in < end;) {
+    const char *first = memchr(in, quote, (size_t)(end - in));
+    size_t size = (size_t)((first ? first + 1 : end) - in);
+    out = tw_copy_loosely(out, in, size);
+    in += size + 1;
+  }
+  tw_arena_shrink(arena, out);
   *text = (tw_text){copy, (size_t)(out - copy)};
   return true;
 }
