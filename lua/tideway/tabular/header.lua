@@ -92,17 +92,25 @@ local function first_full(records)
   return 1
 end
 
+local NO_VALUE = { na = true, nan = true, null = true, none = true, unknown = true, [""] = true }
+
+-- A figure, or what stands for a missing one, such as n/a or a dash.
+local function is_no_name(cell)
+  return is_figure(cell) or is_filled(cell) and NO_VALUE[cell:lower():gsub("[%s./?-]", "")]
+end
+
 -- Whether the record is all words, and the next has a figure under one of them.
 local function reads_as_names(records, place)
-  return count(records[place], is_figure) == 0 and heads_figures({ records[place], records[place + 1] }, 1)
+  return count(records[place], is_no_name) == 0 and heads_figures({ records[place], records[place + 1] }, 1)
 end
 
 -- A title may have several cells, as "Sales,,Page 1" has, and then only a better header below gives it away: one that
 -- is fuller than all above it, or set apart from an opening that has figures or labels.
 local function header_below(records)
   local most, first = most_filled(records), records[1]
+  local has_row_labels = not is_filled(first.cells[1]) and count(first, is_filled) == most - 1 -- as a matrix has
   local opens_oddly = count(first, is_figure) > 0 or (first.cells[1] or ""):find ":%s*$"
-  local is_fullest = true
+  local is_fullest = not has_row_labels
   for place = 2, math.min(#records - 1, MOST_TITLES) do
     local record, above = records[place], records[place - 1]
     is_fullest = is_fullest and count(above, is_filled) < most
@@ -113,12 +121,40 @@ local function header_below(records)
   end
 end
 
--- Years and months can be names, but hardly of the first column, and in just the places where the data has figures.
+-- What sets a year, a month, a time or a share apart from a plain number.
+local function form_of(figure)
+  if figure:find "^19%d%d$" or figure:find "^20%d%d$" then return "year" end
+  return figure:match "%d%s*([:/%%+-])" or "number"
+end
+
+-- As in 0, 1, 2.
+local function counts_up(record)
+  local start = tonumber(record.cells[1] or "")
+  for c, cell in ipairs(record.cells) do
+    if not start or tonumber(cell or "") ~= start + c - 1 then return false end
+  end
+  return #record.cells > 2
+end
+
+-- Figures are names where they number the columns, or where several have other kinds of figure under them and none has
+-- its own.
+local function has_figures_for_names(record, following)
+  local unlike = 0
+  for c, cell in ipairs(record.cells) do
+    if is_figure(cell) and is_figure(following.cells[c]) then
+      if form_of(cell) == form_of(following.cells[c]) then return counts_up(record) and not counts_up(following) end
+      unlike = unlike + 1
+    end
+  end
+  return unlike > 1
+end
+
+-- Whether the record starts with a figure, and has figures in just the places where the next has.
 local function reads_as_data(record, following)
   for c, cell in ipairs(record.cells) do
     if is_filled(following.cells[c]) and not is_figure(cell) ~= not is_figure(following.cells[c]) then return false end
   end
-  return is_figure(record.cells[1])
+  return is_figure(record.cells[1]) and not has_figures_for_names(record, following)
 end
 
 ---@param records tideway.Record[]

@@ -59,6 +59,22 @@ describe("read_csv, given a file as people save it,", function()
     function() assert.equal("Column1,a,a_2\n1,2,3\n", read ",a,a\n1,2,3\n") end
   )
 
+  it("keeps a header of figures that are unlike those under them", function()
+    for _, names in ipairs { "2019,2020,2021", "2024-01,2024-02,2024-03", "0,1,2", "25%,50%,75%", "0-14,15-64,65+" } do
+      assert.equal(names .. "\n5,2.5,1\n", read(names .. "\n5,2.5,1\n"))
+    end
+    for _, text in ipairs { "1,2,3\n4,5,6\n", "2001,Ann\n17,Bo\n", "2019,7\n2020,9\n", "-1,-5\n3,4\n" } do
+      folder:write("in.csv", text)
+      folder:fails('tw.read_csv "in.csv"', "line 1 looks like data")
+    end
+  end)
+
+  it("does not take a row without figures for a better header", function()
+    assert.equal("Column1,a,b\ntype,int,real\ncount,3,3\n", read ",a,b\ntype,int,real\ncount,3,3\n")
+    assert.equal("Name,Column2,Age\nAnn,Lee,N/A\nBo,Ray,30\n", read "Name,,Age\nAnn,Lee,N/A\nBo,Ray,30\n")
+    assert.equal("Item,2019\na,-\nb,3\n", read "Item,2019\n\na,-\nb,3\n")
+  end)
+
   it("does not lose a value that turns up in an empty column", function()
     folder:write("in.csv", "a,b,\n" .. ("1,2,\n"):rep(5000) .. "1,2,3\n")
     folder:fails('tw.read_csv("in.csv"):discard(); tw.run()', "line 5002", "the surplus is: 3")
