@@ -59,11 +59,14 @@ end
 
 ---@param db tideway.Database
 ---@param sql any
----@param action fun(): any runs the statement
+---@param action fun(): any runs the statement, and gives a count or rows
 ---@return any
 function effect.statement(db, sql, action)
   local kind = commit.in_task and db.depth == 0 and type(sql) == "string" and kind_of(sql) or "nothing"
-  if kind == "nothing" then return action() end
+  if kind == "nothing" then
+    local result = action()
+    return type(result) == "table" and commit.recall(sql, result) or result
+  end
   local write = as_transaction({ db }, function() return db:begin() end, action, sql)
   if kind ~= "rows" then -- it may be a statement that no transaction can hold
     function write.perform()

@@ -100,7 +100,7 @@ end
 ---@class tideway.Write
 ---@field text? string tells it from others on its script line
 ---@field is_block? boolean it runs the script's own code, which may write anywhere
----@field databases fun(): tideway.Database[] those that it writes to
+---@field databases fun(): tideway.Database[], boolean? those that it writes to, and whether it appends to a file
 ---@field perform fun(): table
 ---@field results fun(): table, table? as they stand just before a commit, and the variables that it will set
 ---@field complete fun(committed: table<tideway.Database, true>, finished: boolean?): table?
@@ -110,6 +110,12 @@ end
 ---@param write tideway.Write
 ---@return table results
 function commit.once(write) return write.perform() end
+
+---A list that may steer later writes goes through here. Tasks replace this, to give a resumed run the earlier one.
+---@param _ string tells it from others on its script line
+---@param list table
+---@return table
+function commit.recall(_, list) return list end
 
 ---Calls `action`, and commits the transaction with the files of the runs that it made, or else undoes both.
 ---@param transaction tideway.Transaction

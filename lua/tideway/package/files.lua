@@ -1,6 +1,7 @@
 -- tw.files and tw.fs: listing, moving, copying and removing files.
 local ffi = require "ffi"
 local C = require "tideway.c"
+local commit = require "tideway.commit"
 local errors = require "tideway.errors"
 local glob = require "tideway.glob"
 local options = require "tideway.options"
@@ -96,7 +97,18 @@ local function files(pattern)
   if is_folder(pattern) then
     errors.raise('tw.files: %s is a folder. Write "%s" for its files.', pattern, place_for("*", pattern))
   end
-  return fs.exists(pattern) and { pattern } or glob.files(pattern)
+  local present = fs.exists(pattern) and { pattern } or glob.files(pattern)
+  local paths = commit.recall(pattern, present)
+  for _, path in ipairs(paths ~= present and paths or {}) do
+    if not fs.exists(path) then
+      errors.raise(
+        "cannot resume: this task listed %s, committed a load, and the file has gone since. Check which files were "
+          .. "loaded, and run without --resume. To avoid this, move each file in a task of its own.",
+        path
+      )
+    end
+  end
+  return paths
 end
 
 return { files = files, fs = fs }

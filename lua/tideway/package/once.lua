@@ -3,6 +3,8 @@
 -- Each write (a run, a statement, a transaction) is known by its task, its script line and its turn there. Just before
 -- a database commits, the write is recorded in the checkpoint as under way, with a token that also goes into the
 -- database, in the same transaction. So whenever the process dies, the database itself tells whether it committed.
+--
+-- A turn means the same write only if the task takes the same path, so what it had read by then is recorded too.
 local changes = require "tideway.package.changes"
 local checkpoint = require "tideway.package.checkpoint"
 local commit = require "tideway.commit"
@@ -17,7 +19,7 @@ local LEDGER = "tideway_commits"
 local CREATE_LEDGER = "CREATE TABLE " .. LEDGER .. " (job VARCHAR(32) NOT NULL PRIMARY KEY, token VARCHAR(64) NOT NULL)"
 
 ---The task that is running, if any.
----@type { key: string, turns: table<string, integer> }?
+---@type { key: string, turns: table<string, integer>, reads: table<string, table>? }?
 once.task = nil
 
 local under_way, has_ledger, tokens_made = nil, setmetatable({}, { __mode = "k" }), 0
@@ -40,8 +42,17 @@ local function record_of(write, results, variables)
   return { results = can_save and saved or { n = 0 }, changes = write.watch.since(variables), tokens = write.tokens }
 end
 
+local function record_reads()
+  local task = assert(once.task)
+  for key, list in pairs(task.reads or {}) do
+    checkpoint.add(key, { list = list })
+  end
+  task.reads = nil
+end
+
 events.on("committing", function(db)
   if not under_way then return end
+  record_reads()
   tokens_made = tokens_made + 1
   local job, token = this_job(), system "ExecutionInstanceGUID" .. tokens_made
   under_way.tokens[db.name] = has_ledger[db] and { job = job, token = token } or {}
@@ -101,15 +112,42 @@ local function committed_by(earlier, write)
   return committed, tokens
 end
 
+local function next_key(kind, scope, text)
+  local line = (errors.where() or ""):match "[^/]*$" .. " " .. store.fingerprint(text or "")
+  scope.turns[line] = (scope.turns[line] or 0) + 1
+  return ("%s %s %d in %s"):format(kind, line, scope.turns[line], scope.key)
+end
+
+local function copy_of(value)
+  if type(value) ~= "table" then return value end
+  local copy = {}
+  for key, item in pairs(value) do
+    copy[key] = copy_of(item)
+  end
+  return copy
+end
+
+---@param text string
+---@param list table
+---@return table
+local function recall(text, list)
+  local task = once.task
+  if not (task and checkpoint.is_kept) or under_way then return list end
+  local key = next_key("read", task, "read " .. text)
+  local earlier = checkpoint.find(key)
+  if earlier then return copy_of(earlier.list) end
+  task.reads = task.reads or {}
+  task.reads[key] = copy_of(list) -- the script may change its own
+  return list
+end
+
 ---@param write tideway.Write
 ---@return table results
 local function guard(write)
   local outer = under_way
   if not (once.task and checkpoint.is_kept and can_last(write)) then return write.perform() end
   local scope, is_inner = outer or assert(once.task), commit.is_within_transaction()
-  local line = (errors.where() or ""):match "[^/]*$" .. " " .. store.fingerprint(write.text or "")
-  scope.turns[line] = (scope.turns[line] or 0) + 1
-  local key = ("write %s %d in %s"):format(line, scope.turns[line], scope.key)
+  local key = next_key("write", scope, write.text)
   local earlier, committed, tokens = checkpoint.find(key), {}, {}
   if earlier then
     committed, tokens = committed_by(earlier, write)
@@ -128,6 +166,8 @@ local function guard(write)
     end
     local record = record_of(under_way, results)
     record.finished = true
+    local databases, appends = write.databases()
+    if databases[1] or appends then record_reads() end
     checkpoint.add(key, record)
     return results
   end, errors.with_traceback)
@@ -135,6 +175,6 @@ local function guard(write)
   return ok and results or error(results, 0)
 end
 
-commit.once = guard
+commit.once, commit.recall = guard, recall
 
 return once

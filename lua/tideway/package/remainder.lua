@@ -19,12 +19,14 @@ end
 
 ---@param destinations tideway.Node[]
 ---@return tideway.Database[]
+---@return boolean? appends
 function remainder.databases(destinations)
-  local databases, seen = {}, {}
+  local databases, seen, appends = {}, {}, nil
   for _, destination in ipairs(destinations) do
+    appends = appends or destination.appends
     any_upstream(destination, function(node) databases[#databases + 1] = node.database end, seen)
   end
-  return databases
+  return databases, appends
 end
 
 local function warn(node, words)

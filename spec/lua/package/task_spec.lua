@@ -89,6 +89,41 @@ describe("tw.task", function()
     end)
   end)
 
+  describe("with a loop over what is still to do", function()
+    local DATABASE = HELPERS .. 'local db = tw.connect "sqlite:a.db"; db:execute "CREATE TABLE IF NOT EXISTS t (n TEXT)"\n'
+
+    it("goes on with the rows that its query first gave", function()
+      local source = DATABASE
+        .. [[tw.task("load", function()
+          for _, row in ipairs(db:query "SELECT column1 AS n FROM (VALUES ('a'), ('b'), ('c')) EXCEPT SELECT n FROM t") do
+            db:execute("INSERT INTO t VALUES (?)", { row.n })
+            fail_once "mark"
+          end
+        end)
+        print(db:query("SELECT group_concat(n) AS list FROM t")[1].list)]]
+      folder:fails(source, "broke")
+      assert.equal("a,b,c\n", folder:succeeds(source, "--quiet --resume"))
+    end)
+
+    for _, write in ipairs { 'write_table(db, "t")', 'write_csv("all.txt", { append = true })' } do
+      it("does not take the next file for the one that it moved after " .. write, function()
+        folder:write("a.csv", "n\na\n")
+        folder:write("b.csv", "n\nb\n")
+        local source = DATABASE
+          .. ([[tw.task("load", function()
+            for _, path in ipairs(tw.files "*.csv") do
+              tw.read_csv(path):%s; tw.run()
+              tw.fs.move(path, path .. ".done")
+              fail_once "mark"
+            end
+          end)]]):format(write)
+        folder:fails(source, "broke")
+        support.contains(folder:run(source, "--resume").stderr, "cannot resume", "a.csv")
+        assert.truthy(folder:read "b.csv")
+      end)
+    end
+  end)
+
   it("may be declared by a child package that is called twice", function()
     folder:write("child.lua", 'require("tideway").task("a", function() print "a" end)')
     assert.equal("a\na\n", folder:succeeds 'tw.call "child.lua"; tw.call "child.lua"')
