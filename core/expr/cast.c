@@ -105,7 +105,7 @@ static bool holds_all_of(tw_dt type, tw_dt other) {
   return needed.least >= range.least / factor && needed.most <= range.most / factor;
 }
 
-tw_node *tw_cast_number(tw_compiler *compiler, tw_node *operand, tw_dt type) {
+static tw_node *cast_number(tw_compiler *compiler, tw_node *operand, tw_dt type) {
   if (!operand) return NULL;
   tw_dt from = operand->type;
   if (tw_dt_is(type, TW_FLOATS)) {
@@ -138,17 +138,17 @@ tw_node *tw_cast(tw_compiler *compiler, tw_node *operand, tw_dt type) {
   if (tw_dt_is(from, TW_BINARIES) && tw_dt_is(type, TW_BINARIES)) return tw_fit_text(compiler, operand, type);
 
   if (tw_dt_is(type, TW_NUMBERS)) {
-    if (tw_dt_is(from, TW_NUMBERS)) return tw_cast_number(compiler, operand, type);
-    if (from.id == DT_DATE) return tw_cast_number(compiler, tw_cast_moment(compiler, operand, real), type);
+    if (tw_dt_is(from, TW_NUMBERS)) return cast_number(compiler, operand, type);
+    if (from.id == DT_DATE) return cast_number(compiler, tw_cast_moment(compiler, operand, real), type);
     if (from.id == DT_BOOL) /* TRUE is -1 */
-      return tw_cast_number(compiler, tw_negation(compiler, tw_relabel(compiler, operand, tw_dt_numeric(1, 0))), type);
+      return cast_number(compiler, tw_negation(compiler, tw_relabel(compiler, operand, tw_dt_numeric(1, 0))), type);
   }
   if (tw_dt_is(from, TW_NUMBERS) && type.id == DT_BOOL) {
     tw_node *zero = tw_node_constant(compiler, from, &(tw_scalar){.wide = 0});
     return zero ? tw_comparison(compiler, TW_UNEQUAL, operand, zero) : NULL;
   }
   if (tw_dt_is(from, TW_NUMBERS) && tw_dt_is(type, TW_DATES))
-    return tw_cast_moment(compiler, tw_cast_number(compiler, operand, real), type);
+    return tw_cast_moment(compiler, cast_number(compiler, operand, real), type);
   if (tw_dt_is(from, TW_DATES | TW_TIMES) && tw_dt_is(type, TW_DATES | TW_TIMES))
     return tw_cast_moment(compiler, operand, type);
   return tw_mistake(compiler, "%s cannot be cast to %s%s", tw_dt_name_of(from).text, tw_dt_name_of(type).text,

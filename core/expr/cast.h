@@ -13,7 +13,6 @@ bool tw_code_page_exists(uint32_t code_page);
 
 /* The same values under another type that is held the same way. */
 tw_node *tw_relabel(tw_compiler *compiler, tw_node *operand, tw_dt type);
-tw_node *tw_cast_number(tw_compiler *compiler, tw_node *operand, tw_dt type);
 /* Between dates and times, and between dates and DT_R8. */
 tw_node *tw_cast_moment(tw_compiler *compiler, tw_node *operand, tw_dt type);
 /* UTC ticks on this machine's clock. */

@@ -116,7 +116,7 @@ bool tw_take_fraction(tw_cursor *in, size_t most, tw_moment_parts *parts) {
   return count > 0;
 }
 
-bool tw_take_half_of_day(tw_cursor *in, tw_moment_parts *parts) {
+static bool take_half_of_day(tw_cursor *in, tw_moment_parts *parts) {
   static const char *const halves[] = {"AM", "PM", "A.M.", "P.M.", "A", "P"};
   uint32_t found = take_name(in, halves, TW_COUNT(halves));
   if (found) parts->half = *halves[found - 1];
@@ -126,7 +126,7 @@ bool tw_take_half_of_day(tw_cursor *in, tw_moment_parts *parts) {
 bool tw_take_local_half_of_day(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts) {
   uint32_t found = take_longest_name(in, (const char *const *[]){locale->halves_of_day}, 1, 2);
   if (found) parts->half = "AP"[found - 1];
-  return found || tw_take_half_of_day(in, parts);
+  return found || take_half_of_day(in, parts);
 }
 
 bool tw_take_offset(tw_cursor *in, tw_moment_parts *parts) {

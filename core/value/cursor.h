@@ -42,7 +42,6 @@ bool tw_take_month_name(tw_cursor *in, const tw_locale *locale, tw_moment_parts 
 bool tw_take_weekday(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts);
 /* Takes up to `most` digits of a fraction of a second. */
 bool tw_take_fraction(tw_cursor *in, size_t most, tw_moment_parts *parts);
-bool tw_take_half_of_day(tw_cursor *in, tw_moment_parts *parts);
 bool tw_take_local_half_of_day(tw_cursor *in, const tw_locale *locale, tw_moment_parts *parts);
 bool tw_take_offset(tw_cursor *in, tw_moment_parts *parts);
 tw_verdict tw_moment_from_parts(const tw_moment_parts *parts, tw_moment *moment);

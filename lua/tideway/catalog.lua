@@ -74,4 +74,7 @@ return {
     write_sql = "tideway.adapters.database.write",
     write_table = "tideway.adapters.database.write",
   },
+  ---The namespaces of parameters in expressions.
+  ---@type table<string, string>
+  namespaces = { ["$Package"] = "tideway.package.params", ["$Project"] = "tideway.package.params" },
 }

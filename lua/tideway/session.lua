@@ -7,9 +7,10 @@
 ---@field given table<string, string> by --set
 ---@field params? table<string, any> the main script's values, once it has declared them
 ---@field resume? boolean
+---@field started integer when the script did
 ---@field call_path string[] the child scripts under way, outermost first, each with its turn
 ---@field calls table<string, integer> how often the running task, or else the script, has called each
-local session = { given = {}, call_path = {}, calls = {}, skips = {} }
+local session = { given = {}, call_path = {}, calls = {}, skips = {}, started = os.time() }
 
 ---@class tideway.Skip
 ---@field what string

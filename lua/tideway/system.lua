@@ -29,7 +29,7 @@ end
 
 local function text(written) return { type = types.STRING, written = written } end
 
-local started = { type = types.TIMESTAMP, written = os.date("%Y-%m-%d %H:%M:%S", require("tideway.variables").started) }
+local started = { type = types.TIMESTAMP, written = os.date("%Y-%m-%d %H:%M:%S", require("tideway.session").started) }
 local script = (errors.where() or ""):match "([^/]*):%d+$" or ""
 
 return {

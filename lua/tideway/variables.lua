@@ -1,4 +1,5 @@
 -- The variables that expressions see: the script's own, in tw.vars, and the system's.
+local catalog = require "tideway.catalog"
 local errors = require "tideway.errors"
 
 local variables = {}
@@ -7,9 +8,6 @@ local variables = {}
 ---@field name string with its namespace: "User::Age"
 ---@field type tideway.Type
 ---@field written? string its value in written form
-
----When the script started.
-variables.started = os.time()
 
 ---tw.vars, a plain table. A key is in the User namespace unless it names another: "Audit::Count".
 ---@type table<string, any>
@@ -22,11 +20,10 @@ variables.assigned = assigned
 
 ---Namespaces that a script cannot assign to, each with its variables by name.
 ---@type table<string, fun(): table<string, { type: tideway.Type, written: string? }>>
-variables.fixed = {
-  System = function() return require "tideway.system" end,
-  ["$Package"] = function() return require("tideway.package.params").running().declared or {} end,
-  ["$Project"] = function() return require("tideway.package.params").project().params end,
-}
+variables.fixed = { System = function() return require "tideway.system" end }
+for namespace, module in pairs(catalog.namespaces) do
+  variables.fixed[namespace] = function() return require(module)[namespace]() end
+end
 
 ---@param name string as in tw.vars
 ---@param value any

@@ -102,5 +102,7 @@ function tw.params(declarations)
 end
 
 params.params = tw.params
+params["$Package"] = function() return params.running().declared or {} end
+params["$Project"] = function() return params.project().params end
 
 return params
