@@ -100,6 +100,32 @@ static bool integers_to_bits(const tw_kernel_call *call) {
   return true;
 }
 
+/* A file may have a date such as 20240305, but SSIS's casts refuse it. */
+static bool refuse_packed_dates(const tw_kernel_call *call) {
+  TW_EACH_ROW (row, call->rows) {
+    tw_text text = call->result->texts[row] = tw_text_at(call->arguments[0], row);
+    size_t start = skip(text, 0, ' ', ' ');
+    if (skip(text, start, '0', '9') == start + 8 && !tw_kernel_fail(call, row, 0, call->node->reason)) return false;
+  }
+  return true;
+}
+
+/* DT_FILETIME is written with a colon before its milliseconds. */
+static bool point_before_milliseconds(const tw_kernel_call *call) {
+  TW_EACH_ROW (row, call->rows) {
+    tw_text text = tw_text_at(call->arguments[0], row);
+    size_t end, start = find_last_digits(text, &end);
+    if (start && end == start + 3 && text.bytes[start - 1] == ':') {
+      char *copy = tw_arena_copy(call->work->arena, text.bytes, text.size);
+      if (!copy) return false;
+      copy[start - 1] = '.';
+      text.bytes = copy;
+    }
+    call->result->texts[row] = text;
+  }
+  return true;
+}
+
 /* A constant such as "01/01/1999" or "13/05/2018" has one meaning, so it needs no locale: its year is put first. */
 static tw_node *settle_day_and_month(tw_compiler *compiler, tw_node *operand) {
   bool has_order = tw_locale_or_invariant(compiler->scope->locale)->date_order != TW_ORDER_UNKNOWN;
@@ -127,7 +153,11 @@ tw_node *tw_read_text(tw_compiler *compiler, tw_node *operand, tw_dt type) {
   tw_type held = tw_dt_held_as(type);
   if (tw_dt_is(type, TW_DECIMALS)) operand = touch_up(compiler, operand, cut_surplus_decimals, type.scale);
   if (type.id == DT_BOOL) operand = touch_up(compiler, operand, integers_to_bits, 0);
-  if (tw_dt_is(type, TW_DATES)) operand = settle_day_and_month(compiler, operand);
+  if (tw_dt_is(type, TW_DATES))
+    operand =
+        tw_node_apply(compiler, tw_dt_plain(DT_WSTR), refuse_packed_dates, settle_day_and_month(compiler, operand),
+                      "a cast needs separators in a date; use PARSE_DATE(x, \"yyyyMMdd\")", NULL, 0);
+  if (type.id == DT_FILETIME) operand = touch_up(compiler, operand, point_before_milliseconds, 0);
   if (type.id == DT_DBDATE) held.kind = TW_TIMESTAMP; /* the cast drops a time of day */
   return convert(compiler, operand, tw_dt_of_column(held), NULL);
 }

@@ -90,6 +90,10 @@ typedef struct {
 
 static inline bool tw_dt_is(tw_dt type, unsigned families) { return tw_dts[type.id].family & families; }
 
+static inline bool tw_dt_is_large(tw_dt type) {
+  return type.id == DT_TEXT || type.id == DT_NTEXT || type.id == DT_IMAGE;
+}
+
 /* The type without parameters. Text is of any length. */
 tw_dt tw_dt_plain(tw_dt_id id);
 tw_dt tw_dt_numeric(int precision, int scale);

@@ -13,6 +13,8 @@ static bool is_null(const tw_kernel_call *call) {
 }
 
 static bool prepare_replacement(tw_compiler *compiler, tw_node *call) {
+  if (tw_dt_is_large(call->type))
+    return tw_mistake(compiler, "REPLACENULL cannot take %s; use COALESCE", tw_dt_name_of(call->type).text);
   if (tw_node_is(call, TW_TEXTS)) call->type = tw_dt_plain(DT_WSTR);
   return (call->arguments[1] = tw_cast(compiler, call->arguments[1], call->type));
 }

@@ -70,6 +70,16 @@ bool tw_check_common(tw_compiler *compiler, const char *what, const tw_node *lef
                     tw_dt_name_of(right->type).text, way_to_match(compiler, left, right));
 }
 
+static bool is_ordering(tw_operator op) { return op >= TW_AT_MOST && op <= TW_GREATER; }
+
+/* Plain text may meet a large object, since a column that is one in SSIS is plain text here. */
+static bool check_large_objects(tw_compiler *compiler, tw_operator op, const tw_node *left, const tw_node *right) {
+  int large = tw_dt_is_large(left->type) + tw_dt_is_large(right->type);
+  if (is_ordering(op) ? !large : large < 2 || left->type.id == right->type.id) return true;
+  return tw_mistake(compiler, "%s cannot take %s and %s: cast both with (DT_WSTR,4000)", tw_operators[op].spelling,
+                    tw_dt_name_of(left->type).text, tw_dt_name_of(right->type).text);
+}
+
 bool tw_check_operands(tw_compiler *compiler, tw_operator op, const tw_node *left, const tw_node *right) {
   const tw_operator_facts *facts = &tw_operators[op];
   if (!tw_node_is(left, facts->families) || !tw_node_is(right, facts->families))
@@ -80,10 +90,11 @@ bool tw_check_operands(tw_compiler *compiler, tw_operator op, const tw_node *lef
   if (op >= TW_BIT_OR && op <= TW_BIT_AND && tw_node_is(left, TW_SIGNED) != tw_node_is(right, TW_SIGNED))
     return tw_mistake(compiler, "%s cannot mix %s and %s: cast so that both are signed or both unsigned",
                       facts->spelling, tw_dt_name_of(left->type).text, tw_dt_name_of(right->type).text);
+  if (!check_large_objects(compiler, op, left, right)) return false;
 
   /* As texts, 10 comes before 9 and 1 + 2 is 12. Joining such a column to other text is plainly meant. */
   const char *advice = NULL;
-  if (op >= TW_AT_MOST && op <= TW_GREATER) advice = declaration_advice(compiler, left, right);
+  if (is_ordering(op)) advice = declaration_advice(compiler, left, right);
   if (op == TW_ADD && tw_declaration_advice(compiler, right)) advice = tw_declaration_advice(compiler, left);
   return !advice || tw_mistake(compiler, "%s", advice);
 }

@@ -47,8 +47,9 @@ static bool compile_pattern(tw_conversion *conversion, tw_arena *arena, const ch
   }
   if (!tw_is_moment(type)) return !text || tw_fail(error, "%s takes no pattern", tw_name_of_type(type).text);
   const char *written = type.kind == TW_DATE ? "yyyy-MM-dd" : type.kind == TW_TIME ? "HH:mm:ss" : "yyyy-MM-dd HH:mm:ss";
-  const tw_pattern *pattern = tw_pattern_new(arena, text ? text : written, conversion->locale, error);
+  tw_pattern *pattern = tw_pattern_new(arena, text ? text : written, conversion->locale, error);
   if (!pattern) return false;
+  if (type.kind == TW_TIME && !parsing) tw_pattern_allow_span(pattern);
   if (type.kind == TW_TIME && pattern->has_date)
     return tw_fail(error, "the pattern \"%.100s\" has part of a date, and a time has none; the minute is mm", text);
   if (parsing && !tw_pattern_check_for_parsing(pattern, type, error)) return false;

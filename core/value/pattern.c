@@ -110,7 +110,7 @@ static const char *add_tokens(tw_pattern *pattern, const char *at) {
   return quote ? "has a quote that is not closed" : NULL;
 }
 
-const tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_locale *locale, tw_error *error) {
+tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_locale *locale, tw_error *error) {
   size_t size = strlen(text);
   if (size == 1 && strchr("suOoRr", *text)) locale = &tw_invariant_locale; /* these are for programs to read */
   expansion custom = size == 1 ? expand_standard(*text, locale) : (expansion){text, NULL};
@@ -140,6 +140,14 @@ const tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_loc
   }
   tw_fail(error, "the pattern \"%.100s\" %s", text, problem);
   return NULL;
+}
+
+void tw_pattern_allow_span(tw_pattern *pattern) {
+  tw_pattern_token *end = pattern->tokens + pattern->count;
+  for (const tw_pattern_token *token = pattern->tokens; token < end; token++)
+    if (token->letter ? !strchr("hmsfF", token->letter) : !token->count) return;
+  for (tw_pattern_token *token = pattern->tokens; token < end; token++)
+    if (token->letter == 'h') token->letter = 'H';
 }
 
 static const char CAPITALS[] = "has a capital Y or D; the year is yyyy and the day is dd";

@@ -23,7 +23,9 @@ typedef struct {
 } tw_pattern;
 
 /* NULL, with the reason, if the pattern is bad. */
-const tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_locale *locale, tw_error *error);
+tw_pattern *tw_pattern_new(tw_arena *arena, const char *text, const tw_locale *locale, tw_error *error);
+/* T-SQL formats a time as a span, in which all literals are escaped, as in hh\:mm, and hh counts up to 23. */
+void tw_pattern_allow_span(tw_pattern *pattern);
 /* Refuses the likely slips, such as DD/MM/YYYY, which .NET would print as they stand. */
 bool tw_pattern_check_for_printing(const tw_pattern *pattern, tw_error *error);
 /* A pattern that parses must also say all that `type` needs, and say it once. */
