@@ -4,6 +4,7 @@ local C = require "tideway.c"
 local Dimension = require "tideway.adapters.database.dimension_table"
 local connection = require "tideway.adapters.database.connection"
 local errors = require "tideway.errors"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local pairing = require "tideway.pairing"
@@ -81,7 +82,7 @@ function Stream:lookup_dimension(db, name, given)
     errors.raise("%s: at needs valid_from and valid_to", STEP)
   end
   refuse_waiting(db, name)
-  local dimension = Dimension.new(STEP, db, name, self.schema)
+  local dimension = Dimension.new(STEP, db, name, self.schema, locale.chooser(STEP))
   local key = add_key(dimension, checked)
   local from = dimension:add_validity(checked, true)
   dimension:add_surrogate(checked.surrogate)

@@ -24,6 +24,7 @@ local types = require "tideway.types"
 ---@field kind string
 ---@field db tideway.Database
 ---@field described table
+---@field locale_of tideway.LocaleOf
 ---@field input tideway.Schema
 ---@field image tideway.ImageColumn[]
 ---@field inserted integer how many of its first columns an insert sets
@@ -44,15 +45,17 @@ local function name_in(phrase) return (phrases.name(phrase)) end
 ---@param db tideway.Database
 ---@param name string
 ---@param input tideway.Schema
+---@param locale_of tideway.LocaleOf
 ---@param advice? string for when there is no such table
 ---@return tideway.Dimension
-function Dimension.new(kind, db, name, input, advice)
+function Dimension.new(kind, db, name, input, locale_of, advice)
   local described = db:describe(name)
   if not described then
     local others = names.advice(name, db.dialect.tables(db), "tables")
     errors.raise("%s: there is no table %s%s. %s", kind, errors.quote(name), advice or "", others)
   end
-  return setmetatable({ kind = kind, db = db, described = described, input = input, image = {} }, Dimension)
+  local self = { kind = kind, db = db, described = described, input = input, locale_of = locale_of, image = {} }
+  return setmetatable(self, Dimension)
 end
 
 ---Adds the table's column of this name to the image.
@@ -166,10 +169,12 @@ local function build_column(self, builder, column)
     role = column.role,
     source = (column.source or 0) - 1,
     constant = column.constant and builder:text(column.constant),
-    conversion = builder:conversion(
-      what,
-      { from = from and from.type or types.STRING, to = column.type, not_null = column.required or false }
-    ),
+    conversion = builder:conversion(what, {
+      from = from and from.type or types.STRING,
+      to = column.type,
+      not_null = column.required or false,
+      locale = from and loader.locale(self.kind, from, column, self.locale_of),
+    }),
     parser = builder:conversion(what, { from = types.STRING, to = column.type }),
     follows = (column.follows or 1) - 1,
     is_padded = is_char and column.type.kind == C.TW_STRING and not self.db.dialect.is_embedded or false,

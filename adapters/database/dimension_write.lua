@@ -6,6 +6,7 @@ local Dimension = require "tideway.adapters.database.dimension_table"
 local changes = require "tideway.adapters.database.dimension_changes"
 local connection = require "tideway.adapters.database.connection"
 local errors = require "tideway.errors"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
@@ -50,6 +51,7 @@ local name_in = Dimension.name_in
 ---@field db tideway.Database
 ---@field name string
 ---@field schema tideway.Schema
+---@field locale_of tideway.LocaleOf
 ---@field given table
 ---@field roles table<integer, integer> by place in the input; none for a column that only dates the row
 ---@field key integer[]
@@ -167,7 +169,7 @@ end
 ---@return tideway.Dimension
 local function dimension_of(job, builder)
   local given, schema = job.given, job.schema
-  local dimension = Dimension.new(STEP, job.db, job.name, schema, "; create = true makes it")
+  local dimension = Dimension.new(STEP, job.db, job.name, schema, job.locale_of, "; create = true makes it")
   if dimension.described.transactional == false then
     errors.raise("%s: %s has no transactions, so a failed load could not be undone", STEP, job.name)
   end
@@ -220,6 +222,7 @@ function Stream:write_dimension(db, name, given)
   options.value(STEP .. ": the table", "string", name)
   local checked = options.check(STEP, OPTIONS, given)
   local job = { db = db, name = name, schema = self.schema, given = checked, roles = {}, key = {}, previous = {} }
+  job.locale_of = locale.chooser(STEP)
   check_options(checked)
   assign_roles(job)
   Builder.briefly(function(builder)

@@ -80,4 +80,9 @@ struct tw_db {
   const tw_db_driver *driver;
 };
 
+/* For a column of the database's numbers, which come as text if no type holds them all. */
+static inline void tw_db_note_numbers(tw_column *column) {
+  if (column->type.kind == TW_STRING) column->looks = TW_LOOKS_LIKE_NUMBERS;
+}
+
 #endif

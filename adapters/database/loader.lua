@@ -14,6 +14,7 @@
 local ffi = require "ffi"
 local C = require "tideway.c"
 local errors = require "tideway.errors"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local plan = require "tideway.plan"
 local types = require "tideway.types"
@@ -50,16 +51,36 @@ Load.__index = Load
 local ORDINALS_PER_LIST = 1000 -- Oracle's limit for a list
 local staging_tables = 0
 
+---The locale that parses a stream's column for a table's. Numbers that a table keeps as text are written in none.
+---@param kind string
+---@param from tideway.Column
+---@param to { name: string, type: tideway.Type, sql_type: string? }
+---@param locale_of tideway.LocaleOf
+---@return any
+function loader.locale(kind, from, to, locale_of)
+  if from.type.kind ~= C.TW_STRING then return nil end
+  local sql_type = (to.sql_type or ""):lower()
+  if to.type.kind == C.TW_STRING and (sql_type:find "^numeric" or sql_type:find "^decimal") then
+    if C.tw_locale_decimal_mark(locale_of(from, types.DOUBLE)) ~= ("."):byte() then
+      local format = "%s: the column %s has a decimal comma, which the database would misread. Declare its type."
+      errors.raise(format, kind, errors.quote(from.name))
+    end
+  end
+  return locale_of(from, to.type)
+end
+
 ---The fields of a tw_typing. Raises if a column could never become the table's type.
 ---@param kind string
 ---@param schema tideway.Schema
 ---@param columns tideway.LoadedColumn[]
+---@param locale_of tideway.LocaleOf
 ---@param builder tideway.Builder
 ---@return table
-function loader.typing(kind, schema, columns, builder)
+function loader.typing(kind, schema, columns, locale_of, builder)
   local typed = builder:array("tw_typed_column", columns, function(column)
     local from = schema[column.place]
     local fields = { from = from.type, to = column.type, not_null = column.not_null or false }
+    fields.locale = loader.locale(kind, from, column, locale_of)
     local has_work = column.not_null or not types.equal(from.type, column.type)
     return { column.place - 1, has_work and builder:conversion(kind .. ": column " .. from.name, fields) or nil }
   end)
@@ -107,14 +128,14 @@ local function make_staging(load, aim)
   return loader.table_of(load.db, load.builder, name, columns)
 end
 
-local function take_aim(load, kind, schema, aim)
+local function take_aim(load, kind, schema, locale_of, aim)
   local builder, savepoint, direct = load.builder, load.db:savepoint(), aim.statement or aim.direct
   local fields = {
     db = load.db.handle,
     set_savepoint = builder:string(savepoint.set),
     undo_savepoint = builder:string(savepoint.undo),
     release_savepoint = builder:string(savepoint.release or nil),
-    typing = loader.typing(kind, schema, aim.columns, builder),
+    typing = loader.typing(kind, schema, aim.columns, locale_of, builder),
     direct = direct and loader.table_of(load.db, load.builder, direct, aim.columns),
     staging = aim.staged and make_staging(load, aim) or nil,
     is_statement = aim.statement ~= nil,
@@ -238,7 +259,7 @@ end
 ---@param hooks tideway.LoaderHooks
 ---@return tideway.Node
 function loader.node(stream, db, hooks)
-  local load
+  local locale_of, load = locale.chooser(hooks.kind), nil
   return {
     kind = hooks.kind,
     inputs = { stream },
@@ -255,7 +276,7 @@ function loader.node(stream, db, hooks)
       db:join(builder)
       return C.tw_loader_init(step, builder.error)
     end,
-    prepare = function() take_aim(load, hooks.kind, stream.schema, hooks.prepare(load)) end,
+    prepare = function() take_aim(load, hooks.kind, stream.schema, locale_of, hooks.prepare(load)) end,
     conclude = function(builder)
       if hooks.conclude then hooks.conclude(load) end
       if load.drop then db:exec(load.drop) end

@@ -5,6 +5,7 @@ local C = require "tideway.c"
 local Typing = require "tideway.typing"
 local connection = require "tideway.adapters.database.connection"
 local errors = require "tideway.errors"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
@@ -52,17 +53,21 @@ local function describe(db, query)
 end
 
 -- The database's types, but for those that the script declares.
-local function typing_of(columns, declared)
+local function typing_of(db, columns, declared)
   local raw = {}
   for c, name in ipairs(tabular.field_names { header = names.of(columns), field_count = #columns }) do
-    raw[c] = { name = name, type = types.STRING, looks = columns[c].looks }
+    -- A database spells its own numbers and dates one way. What it holds as text, someone else has spelt.
+    local is_text = columns[c].type.kind == C.TW_STRING and columns[c].looks == C.TW_LOOKS_LIKE_TEXT
+    raw[c] = names.column_like(columns[c], name, types.STRING)
+    raw[c].locale = not is_text and locale.NONE or locale.handle()
   end
   local typing = Typing.by_name("read_sql", raw, declared or {}, nil, "the query")
-  typing.locale = nil
   for c, column in ipairs(columns) do
     if not typing.declared[c] and column.type.kind ~= C.TW_STRING then
       typing.schema[c] = { name = raw[c].name, type = column.type }
       typing.declared[c] = typing.schema[c] --[[@as tideway.Declaration]]
+    elseif db.dialect.is_embedded then
+      typing.schema[c].locale = typing.locale -- it marks the cells that are numbers, which then take the locale's mark
     end
   end
   return typing
@@ -77,7 +82,7 @@ local function node_of(db, sql, params, given)
   local query = statement.new("read_sql", sql, params)
   if not given.snapshot then refuse_waiting_table(db, sql) end
   local columns = describe(db, query)
-  local typing = typing_of(columns, given.columns)
+  local typing = typing_of(db, columns, given.columns)
   local node = { kind = "read_sql", schema = typing.schema, sides = { plan.errors_of(typing.raw) }, produces = true }
   node.on_error, node.internal, node.origin = given.on_error, given.internal, db.name
 

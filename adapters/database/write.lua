@@ -4,6 +4,7 @@ local C = require "tideway.c"
 local connection = require "tideway.adapters.database.connection"
 local errors = require "tideway.errors"
 local loader = require "tideway.adapters.database.loader"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
@@ -174,7 +175,7 @@ function Stream:write_table(db, name, given)
   job.mode, job.key = job.mode or "append", job.key and job.key[1] and places_of(STEP, schema, job.key)
   if not job.create or db:describe(name) then
     local columns = columns_of(job, describe(job))
-    Builder.briefly(function(builder) loader.typing(STEP, self.schema, columns, builder) end)
+    Builder.briefly(function(builder) loader.typing(STEP, self.schema, columns, locale.chooser(STEP), builder) end)
   elseif BY_KEY[job.mode] and not job.key then
     errors.raise('%s: mode = "%s" needs a key to create %s with', STEP, job.mode, name)
   end

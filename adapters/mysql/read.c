@@ -78,6 +78,7 @@ static bool read_shape(MYSQL_STMT *prepared, tw_arena *arena, tw_db_shape *shape
   for (uint32_t i = 0; fine && i < shape->count; i++) {
     const MYSQL_FIELD *field = mysql_fetch_field_direct(fields, i);
     cell_form form = classify(field, &shape->columns[i].type);
+    if (field->type == MYSQL_TYPE_NEWDECIMAL) tw_db_note_numbers(&shape->columns[i]);
     if (forms) forms[i] = form;
     shape->columns[i].name = tw_arena_string(arena, field->name);
     fine = shape->columns[i].name;

@@ -56,6 +56,8 @@ static bool read_shape(tw_odbc *odbc, tw_arena *arena, tw_db_shape *shape, tw_er
       return false;
     SQLColAttribute(query, number, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, NULL, NULL);
     shape->columns[at].type = tw_odbc_type(code, type_name, (int64_t)size, decimals);
+    if (code == SQL_NUMERIC || code == SQL_DECIMAL || !strcasecmp(type_name, "numeric"))
+      tw_db_note_numbers(&shape->columns[at]);
     shape->columns[at].name = tw_odbc_narrow(arena, name, (size_t)length).bytes;
     if (!shape->columns[at].name) return tw_fail_memory(error);
   }

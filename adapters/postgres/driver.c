@@ -148,6 +148,7 @@ static bool read_shape(const PGresult *result, tw_arena *arena, tw_db_shape *sha
   if (!shape->columns) return false;
   for (int i = 0; i < (int)shape->count; i++) {
     shape->columns[i].type = tw_postgres_type(PQftype(result, i), PQfmod(result, i));
+    if (PQftype(result, i) == tw_postgres_oids[TW_DECIMAL]) tw_db_note_numbers(&shape->columns[i]);
     shape->columns[i].name = tw_arena_string(arena, PQfname(result, i));
     if (!shape->columns[i].name) return false;
   }

@@ -26,7 +26,8 @@ static tw_node *convert(tw_compiler *compiler, tw_node *operand, tw_dt type, con
   tw_node *node = tw_node_new(compiler, type, run_conversion, &operand, 1);
   if (!node) return NULL;
   tw_conversion_options options = {.from = tw_dt_held_as(operand->type), .to = tw_dt_held_as(type), .pattern = pattern};
-  if (!tw_is_moment(options.from)) options.locale = compiler->scope->locale; /* dates are written one way everywhere */
+  /* Dates are written one way everywhere. */
+  if (!tw_is_moment(options.from) && !(options.locale = tw_locale_of_text(compiler, operand))) return NULL;
   const tw_conversion *conversion = tw_conversion_new(compiler->arena, &options, compiler->error);
   if (!conversion) return tw_mistake(compiler, "%s", compiler->error->reason);
   node->calling = TW_EAGER;
@@ -41,7 +42,9 @@ typedef struct {
 } decimals;
 
 static tw_node *touch_up(tw_compiler *compiler, tw_node *operand, tw_kernel *kernel, uint8_t scale) {
-  decimals kept = {scale, tw_locale_decimal_mark(compiler->scope->locale)};
+  const tw_locale *locale = operand ? tw_locale_of_text(compiler, operand) : NULL;
+  if (!locale) return NULL;
+  decimals kept = {scale, locale->decimal_mark};
   return tw_node_apply(compiler, tw_dt_plain(DT_WSTR), kernel, operand, NULL, &kept, sizeof kept);
 }
 

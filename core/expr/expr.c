@@ -39,6 +39,7 @@ const tw_expr *tw_expr_compile(tw_arena *arena, const char *source, const tw_sco
 }
 
 tw_type tw_expr_type(const tw_expr *expr) { return tw_dt_held_as(expr->root->type); }
+const tw_locale *tw_expr_locale(const tw_expr *expr) { return expr->root->locale; }
 bool tw_expr_reads(const tw_expr *expr, uint32_t column) { return column < expr->column_count && expr->reads[column]; }
 bool tw_expr_can_fail(const tw_expr *expr) { return expr->root->can_fail; }
 

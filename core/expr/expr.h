@@ -21,6 +21,7 @@ typedef struct {
 /* What an expression can see. It need not outlive the call that compiles. */
 typedef struct {
   const tw_column *columns;
+  const tw_locale *const *column_locales; /* by which each column's text is parsed; never NULL */
   uint32_t column_count;
   const tw_variable *variables;
   uint32_t variable_count;
@@ -35,6 +36,8 @@ const tw_expr *tw_expr_compile(tw_arena *arena, const char *source, const tw_sco
 int64_t tw_expr_now(void);
 
 tw_type tw_expr_type(const tw_expr *expr);
+/* The locale of the columns that its text is made from; NULL if there are none. */
+const tw_locale *tw_expr_locale(const tw_expr *expr);
 bool tw_expr_reads(const tw_expr *expr, uint32_t column);
 /* False only if no row can get a fault, so the planner may drop the expression when nothing reads its result. */
 bool tw_expr_can_fail(const tw_expr *expr);

@@ -91,6 +91,7 @@ static bool prepare_conversion(tw_compiler *compiler, tw_node *call) {
                                    .verbatim = true};
   const char *culture = NULL;
   tw_error error;
+  if (call->count <= CULTURE && !(options.locale = tw_locale_of_text(compiler, call->arguments[VALUE]))) return false;
   if (!constant_text(compiler, call, PATTERN, &options.pattern) || !constant_text(compiler, call, CULTURE, &culture))
     return false;
   if (culture && !(options.locale = tw_locale_named(culture, &error)))

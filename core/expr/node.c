@@ -84,6 +84,8 @@ tw_node *tw_node_finish(tw_compiler *compiler, tw_node *node) {
     const tw_node *argument = node->arguments[i];
     node->can_fail |= argument->can_fail;
     node->varies |= argument->varies;
+    if (argument->locale && tw_node_is(node, TW_TEXTS))
+      node->locale = !node->locale || node->locale == argument->locale ? argument->locale : tw_locale_mixed();
     if (!node->doomed && (i == 0 || !is_lazy)) node->doomed = argument->doomed;
   }
   if (!is_lazy && node->count) node->spine = node->arguments[0]->spine + 1;
@@ -137,7 +139,13 @@ tw_node *tw_node_column(tw_compiler *compiler, const char *name) {
   if (!node) return NULL;
   node->column = (uint32_t)found;
   node->varies = compiler->reads[found] = true;
+  if (tw_node_is(node, TW_TEXTS)) node->locale = compiler->scope->column_locales[found];
   return node;
+}
+
+const tw_locale *tw_locale_of_text(tw_compiler *compiler, const tw_node *node) {
+  if (node->locale == tw_locale_mixed()) return tw_mistake(compiler, "this %s", tw_locale_mixed_reason());
+  return node->locale ? node->locale : tw_locale_or_invariant(compiler->scope->locale);
 }
 
 const char *tw_declaration_advice(tw_compiler *compiler, const tw_node *node) {

@@ -76,9 +76,10 @@ struct tw_node {
   bool varies;       /* reads a column, at any depth */
   tw_calling calling;
   tw_dt type;
-  tw_kernel *kernel;    /* NULL in a constant or a column */
-  const void *prepared; /* whatever the kernel wants worked out ahead of time */
-  const char *reason;   /* for the kernel's faults, when it depends on types */
+  tw_kernel *kernel;       /* NULL in a constant or a column */
+  const void *prepared;    /* whatever the kernel wants worked out ahead of time */
+  const char *reason;      /* for the kernel's faults, when it depends on types */
+  const tw_locale *locale; /* of text that is made from the text of columns */
   tw_node **arguments;
   uint32_t count;
   uint32_t column;
@@ -122,6 +123,8 @@ tw_node *tw_node_variable(tw_compiler *compiler, const char *name);
 static inline bool tw_node_is(const tw_node *node, unsigned families) { return tw_dt_is(node->type, families); }
 static inline bool tw_node_is_wide(const tw_node *node) { return tw_width(tw_dt_held_as(node->type)) == 16; }
 
+/* The locale that parses the text of this node. NULL after a mistake. */
+const tw_locale *tw_locale_of_text(tw_compiler *compiler, const tw_node *node);
 /* If the node is an undeclared column that looks like numbers or dates, a sentence that asks for a declaration. */
 const char *tw_declaration_advice(tw_compiler *compiler, const tw_node *node);
 /* "too large for int (DT_I4)" and its like; `wording` comes before the type. */

@@ -283,3 +283,14 @@ bool tw_locale_name_of_lcid(uint32_t lcid, char *name, int32_t size) {
   UErrorCode status = U_ZERO_ERROR;
   return uloc_getLocaleForLCID(lcid, name, size, &status) < size && U_SUCCESS(status);
 }
+
+const tw_locale *tw_locale_none(void) { return &tw_invariant_locale; }
+
+const tw_locale *tw_locale_mixed(void) {
+  static const tw_locale mixed = {.decimal_mark = '.'};
+  return &mixed;
+}
+
+const char *tw_locale_mixed_reason(void) {
+  return "holds text of several locales; give it its type before the sources meet, or convert it with a locale";
+}

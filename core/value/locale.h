@@ -16,6 +16,10 @@ const tw_locale *tw_locale_named(const char *name, tw_error *error);
 char tw_locale_decimal_mark(const tw_locale *locale); /* `locale` may be NULL */
 /* ICU's name for a Windows locale id, such as "de_DE" for 1031. False if it has none that fits. */
 bool tw_locale_name_of_lcid(uint32_t lcid, char *name, int32_t size);
+/* What a column of text may have in place of a named locale: the invariant one, or a mark that its rows differ. */
+const tw_locale *tw_locale_none(void);
+const tw_locale *tw_locale_mixed(void);
+const char *tw_locale_mixed_reason(void); /* why such text is not parsed */
 TW_FFI_END
 
 /* Unknown too where the year comes first, since such a locale says nothing of 01/05/2018. */

@@ -1,6 +1,7 @@
 -- Brings streams to one schema, by name, for the steps that stack their rows.
 local C = require "tideway.c"
 local errors = require "tideway.errors"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local plan = require "tideway.plan"
 local types = require "tideway.types"
@@ -43,7 +44,7 @@ end
 function align.widen(column, other)
   local type = wider(column.type, other.type)
   if not type then return false end
-  column.type = type
+  column.type, column.locale = type, locale.shared { column, other }
   if (column.looks or C.TW_LOOKS_LIKE_TEXT) == C.TW_LOOKS_LIKE_TEXT then column.looks = other.looks end
   return true
 end
@@ -103,7 +104,7 @@ local function match(step, schema, input, number)
     local i = names.search(known, column.name)
     if not i or places[i] then
       i = #schema + 1
-      schema[i] = { name = column.name, type = column.type }
+      schema[i] = names.column_like(column, column.name)
     end
     places[i] = place
   end

@@ -14,6 +14,7 @@ local expression = {}
 ---@class tideway.Expression
 ---@field type tideway.Type
 ---@field reads integer[] the columns that it reads, by place
+---@field locale? any of the text that it gives
 ---@field can_fail boolean
 ---@field build fun(builder: tideway.Builder): any compiles it for a run, as a tw_expr
 
@@ -26,6 +27,10 @@ local function c_columns(builder, columns)
     slot.type.precision, slot.type.scale = type.precision or 0, type.scale or 0
   end
   return list
+end
+
+local function c_locales(builder, columns, locale_of)
+  return builder:array("const tw_locale *", columns, function(column) return locale_of(column) or locale.NONE end)
 end
 
 local function c_variables(builder, list)
@@ -46,12 +51,14 @@ end
 function expression.compile(source, columns, given)
   if source:find "%z" then errors.raise "an expression cannot hold the character U+0000" end
   local seen, locale_handle = variables.snapshot(source), locale.handle(given and given.locale)
+  local locale_of = locale.chooser(nil, given and given.locale)
   columns = names.copy(columns)
 
   local function build(builder)
     return Builder.briefly(function(scratch)
       local scope = scratch:struct("tw_scope", {
         columns = c_columns(scratch, columns),
+        column_locales = c_locales(scratch, columns, locale_of),
         column_count = #columns,
         variables = c_variables(scratch, seen),
         variable_count = #seen,
@@ -69,8 +76,11 @@ function expression.compile(source, columns, given)
     for i = 1, #columns do
       if C.tw_expr_reads(handle, i - 1) then reads[#reads + 1] = i end
     end
+    local inherited = C.tw_expr_locale(handle)
+    if inherited == nil or inherited == locale.NONE and not locale_handle then inherited = locale_handle end
     return {
       type = types.from_c(C.tw_expr_type(handle)),
+      locale = inherited,
       reads = reads,
       can_fail = C.tw_expr_can_fail(handle),
       build = build,

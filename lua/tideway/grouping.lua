@@ -24,6 +24,7 @@ local grouping = {}
 ---@field argument? tideway.Expression
 ---@field type tideway.Type of the result
 ---@field looks? integer
+---@field locale? any
 
 local FUNCTIONS = { "COUNT", "SUM", "AVG", "MIN", "MAX", "FIRST", "LAST" }
 local KINDS = {}
@@ -95,7 +96,8 @@ function grouping.measure(step, schema, name, call, given)
   local column = first_read and names.fold(bare) == names.fold(first_read.name) and first_read or nil
   check_argument(step, called, source, argument.type, column)
   local looks = called ~= "COUNT" and column and column.looks or nil
-  return { name = name, kind = kind, argument = argument, type = result_type(called, argument.type), looks = looks }
+  local type = result_type(called, argument.type)
+  return { name = name, kind = kind, argument = argument, type = type, looks = looks, locale = argument.locale }
 end
 
 ---The key that a list of column names describes.

@@ -13,8 +13,18 @@ local MOST_LISTED = 20
 ---@field name string
 ---@field type tideway.Type
 ---@field looks? integer what an undeclared column's opening values look like (tw_looks)
+---@field locale? any the tw_locale in which its text spells numbers and dates
 
 ---@alias tideway.Schema tideway.Column[]
+
+---A new column for the values of another, with all that is known of them.
+---@param column { type: tideway.Type, looks: integer?, locale: any }
+---@param name string
+---@param type? tideway.Type
+---@return tideway.Column
+function names.column_like(column, name, type)
+  return { name = name, type = type or column.type, looks = column.looks, locale = column.locale }
+end
 
 ---The form that all spellings of a name share.
 ---@param name string

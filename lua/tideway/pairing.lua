@@ -1,6 +1,7 @@
 -- The node behind both join and lookup: pairs the rows of a left stream with those of a right one.
 local C = require "tideway.c"
 local keys = require "tideway.keys"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local phrases = require "tideway.phrases"
 local plan = require "tideway.plan"
@@ -60,12 +61,13 @@ end
 function pairing.output_of(given)
   local schema, sources = names.copy(given.left.schema), {}
   for _, key in ipairs(given.shared_keys or {}) do
-    local column = { name = key.left.column.name, type = key.type, looks = key.left.column.looks }
+    local column = names.column_like(key.left.column, key.left.column.name, key.type)
+    column.locale = locale.shared { key.left.column, key.right.column }
     schema[key.left.place], sources[column] = column, { key.right.column }
   end
   for _, pick in ipairs(given.added) do
     local source = given.right.schema[pick.place]
-    local column = { name = pick.name, type = source.type, looks = source.looks }
+    local column = names.column_like(source, pick.name)
     names.append_distinct(schema, column, given.step, given.clash_advice:format(source.name))
     sources[column] = { source }
   end

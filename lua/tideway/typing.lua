@@ -8,6 +8,7 @@ local types = require "tideway.types"
 ---@class tideway.Typing
 ---@field step string
 ---@field locale? any a tw_locale
+---@field locale_of tideway.LocaleOf
 ---@field raw tideway.Schema the columns as they come, and as `.errors` shows them
 ---@field schema tideway.Schema the same columns, typed
 ---@field declared table<integer, tideway.Declaration> by place
@@ -18,11 +19,16 @@ local function declare(self, place, declaration)
   self.declared[place] = declaration
   local raw = self.raw[place]
   local looks = not declaration.is_typed and raw.looks or nil
-  self.schema[place] = { name = raw.name, type = declaration.type, looks = looks }
+  self.schema[place] = { name = raw.name, type = declaration.type, looks = looks, locale = self.locale_of(raw) }
 end
 
-local function checked(self, locale_name)
-  self.locale = locale.handle(locale_name, self.step)
+local function new(step, raw, locale_name)
+  local self = { step = step, raw = names.copy(raw), schema = names.copy(raw), declared = {} }
+  self.locale, self.locale_of = locale.handle(locale_name, step), locale.chooser(step, locale_name)
+  return setmetatable(self, Typing)
+end
+
+local function checked(self)
   Builder.briefly(function(builder) self:build(builder) end)
   return self
 end
@@ -35,8 +41,7 @@ end
 ---@param place? string where the columns are from, for messages
 ---@return tideway.Typing
 function Typing.by_name(step, raw, phrases, locale_name, place)
-  local self = setmetatable({ step = step, raw = names.copy(raw), schema = names.copy(raw), declared = {} }, Typing)
-  local by_star = {}
+  local self, by_star = new(step, raw, locale_name), {}
   for _, phrase in ipairs(phrases) do
     local declaration = types.parse(phrase)
     local search = { literal = declaration.bracketed, optional = declaration.optional, place = place }
@@ -44,7 +49,7 @@ function Typing.by_name(step, raw, phrases, locale_name, place)
     local starred = not declaration.bracketed and declaration.name:find("*", 1, true) ~= nil
     if not places[1] and not starred then
       places[1] = #self.raw + 1
-      self.raw[places[1]] = { name = declaration.name, type = types.STRING }
+      self.raw[places[1]] = { name = declaration.name, type = types.STRING, locale = self.locale }
     end
     for _, i in ipairs(places) do -- a name of its own beats a star, wherever it stands
       if self.declared[i] and not by_star[i] and not starred then
@@ -55,7 +60,7 @@ function Typing.by_name(step, raw, phrases, locale_name, place)
       end
     end
   end
-  return checked(self, locale_name)
+  return checked(self)
 end
 
 ---Columns of text, which the phrases both name and type.
@@ -65,14 +70,15 @@ end
 ---@param looks? integer[] by place
 ---@return tideway.Typing
 function Typing.by_position(step, phrases, locale_name, looks)
-  local self = setmetatable({ step = step, raw = {}, schema = {}, declared = {} }, Typing)
+  local self = new(step, {}, locale_name)
   if not phrases[1] then errors.raise("%s: there must be at least one column", step) end
   for i, phrase in ipairs(phrases) do
     local declaration = types.parse(phrase)
-    names.append_distinct(self.raw, { name = declaration.name, type = types.STRING, looks = looks and looks[i] }, step)
+    local column = { name = declaration.name, type = types.STRING, looks = looks and looks[i], locale = self.locale }
+    names.append_distinct(self.raw, column, step)
     declare(self, i, declaration)
   end
-  return checked(self, locale_name)
+  return checked(self)
 end
 
 ---The fields of a tw_typing. Text that stays text with nothing to check is left out, so that it can be pruned.
@@ -83,9 +89,10 @@ function Typing:build(builder)
   for i, column in ipairs(self.raw) do
     local declaration = self.declared[i]
     if declaration and (declaration.not_null or not types.equal(column.type, declaration.type)) then
-      local fields = { from = column.type, to = declaration.type, pattern = declaration.pattern, locale = self.locale }
+      local fields = { from = column.type, to = declaration.type, pattern = declaration.pattern }
+      fields.locale = self.locale_of(column, declaration.type)
       local conversion = builder:conversion(self.step .. ": column " .. column.name, fields)
-      local plain = (declaration.pattern or self.locale)
+      local plain = (declaration.pattern or fields.locale)
         and builder:conversion(self.step, { from = column.type, to = declaration.type })
       columns[#columns + 1] = { i - 1, conversion, declaration.not_null or false, plain or nil }
     end

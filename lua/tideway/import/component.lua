@@ -154,12 +154,16 @@ function Component:property_code(name)
   return computed or text and code.string(text)
 end
 
----@return string? # code for the option, if its locale is not the package's
-function Component:locale_option()
-  local id = self.element.attr.localeId or self.task.attr.LocaleID
-  if not id or id == "-1" or id == self.script.root.attr.LocaleID then return nil end
-  local name = require("tideway.import.lcid").name(id)
-  return name and code.entry("locale", code.string(name))
+---SSIS reads text by the locale of the component, not of its source. So once a flow has two locales, each step names its
+---own.
+---@param name? string by default the component's
+---@return string? # code for the option, if it is needed
+function Component:locale_option(name)
+  local lcid = require "tideway.import.lcid"
+  local usual = lcid.of(self.task)
+  name = name or lcid.name(self.element.attr.localeId) or usual
+  self.task.has_several_locales = self.task.has_several_locales or name ~= usual
+  return self.task.has_several_locales and code.entry("locale", code.string(name)) or nil
 end
 
 ---Like `property_code`, for a number.

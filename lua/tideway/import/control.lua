@@ -157,10 +157,6 @@ local function write_work(script, task)
   if calls_child then script:close "end)" end
 end
 
-local function locale_of(element)
-  return element and (lcid.name(element.attr.LocaleID) or locale_of(element.parent)) or "en-US"
-end
-
 local FAILURE_SETTINGS = { FailPackageOnFailure = true, FailParentOnFailure = true, MaximumErrorCount = true }
 
 ---Names what is not kept of the settings that decide when a task or a container has failed.
@@ -195,8 +191,8 @@ local function write_body(script, task)
     end
     if forced and forced ~= "-1" and forced ~= "0" then Script.give_up "its result is forced to other than success" end
     if forced == "0" then open "ssis.force_success(function()" end
-    if task.parent and locale_of(task) ~= locale_of(task.parent) then
-      open("ssis.in_locale(%s, function()", code.string(locale_of(task)))
+    if task.parent and lcid.of(task) ~= lcid.of(task.parent) then
+      open("ssis.in_locale(%s, function()", code.string(lcid.of(task)))
     end
     if has_transaction(task) and not is_within(task.parent, has_transaction) then
       local databases = databases_of(script, task)

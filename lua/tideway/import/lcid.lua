@@ -16,4 +16,9 @@ function lcid.name(id)
   return (ffi.string(name):match("^[^@]*"):gsub("_", "-"))
 end
 
+---The name of the locale that a task or a container has or inherits.
+---@param element? tideway.Element
+---@return string
+function lcid.of(element) return element and (lcid.name(element.attr.LocaleID) or lcid.of(element.parent)) or "en-US" end
+
 return lcid

@@ -11,6 +11,7 @@ local DEEPEST = 200
 ---@field attr table<string, string>
 ---@field text string
 ---@field parent? tideway.Element
+---@field has_several_locales? boolean of a data flow, as far as it has been converted
 ---@field [integer] tideway.Element
 local Element = {}
 Element.__index = Element

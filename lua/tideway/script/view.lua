@@ -115,7 +115,7 @@ local function make_put(self, place)
     return not as_it_is and self.builder:conversion("script", fields) or nil
   end
   local for_strings, for_others = parser(declaration.pattern, self.locale), parser()
-  local locale_of_others = column.type.kind == C.TW_STRING and self.locale or nil
+  local locale_of_others = column.type.kind == C.TW_STRING and (column.locale or self.locale) or nil
   return function(value)
     local text, chosen = value, for_strings
     if type(value) ~= "string" then

@@ -1,6 +1,7 @@
 -- aggregate: one row for each key, with measures of its rows.
 local errors = require "tideway.errors"
 local grouping = require "tideway.grouping"
+local names = require "tideway.names"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
 
@@ -25,7 +26,7 @@ function Stream:aggregate(list, given)
     local name, call = phrases.assignment(phrase)
     if not name then errors.raise('aggregate: write "Name = FUNCTION(expression)", not %s', errors.quote(phrase)) end
     measures[i] = grouping.measure("aggregate", self.schema, name --[[@as string]], call, given)
-    columns[i] = { name = name, type = measures[i].type, looks = measures[i].looks }
+    columns[i] = names.column_like(measures[i], name)
   end
   return grouping.add("aggregate", self, given, measures, columns)
 end

@@ -3,10 +3,12 @@ local ffi = require "ffi"
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local keys = require "tideway.keys"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
 local plan = require "tideway.plan"
+local typed = require "tideway.knowledge.typed"
 local types = require "tideway.types"
 local values = require "tideway.values"
 
@@ -26,6 +28,7 @@ local OPTIONS = { reject = { unpack(STATUSES, 2) } }
 ---@field column tideway.Column
 ---@field domain table
 ---@field check? table the composite's check that it belongs to
+---@field text_locale? any by which it is read and written
 ---@field first_added? integer
 
 -- "Country", "ShipTo = Country", or for a composite "Address" and "ShipCity, ShipCountry = Address".
@@ -95,15 +98,16 @@ end
 ---@return tideway.Schema
 local function output_schema(input, cleansed)
   local schema = names.copy(input)
-  local function append(name, type, looks)
-    names.append_distinct(schema, { name = name, type = type, looks = looks }, "cleanse", "Drop or rename it first.")
+  local function append(name, type, like)
+    names.append_distinct(schema, names.column_like(like or {}, name, type), "cleanse", "Drop or rename it first.")
   end
   for _, each in ipairs(cleansed) do
     local column = each.column
     local is_text = column.type.kind == C.TW_STRING or each.domain.formatted
-    schema[each.place] = { name = column.name, type = is_text and types.STRING or column.type, looks = column.looks }
+    schema[each.place] = names.column_like(column, column.name, is_text and types.STRING or nil)
+    schema[each.place].locale = each.text_locale
     each.first_added = #schema
-    append(column.name .. "_Source", column.type, column.looks)
+    append(column.name .. "_Source", column.type, column)
     append(column.name .. "_Status", types.STRING)
     append(column.name .. "_Reason", types.STRING)
     append(column.name .. "_Confidence", types.DOUBLE)
@@ -116,7 +120,6 @@ end
 ---Returns the function that answers one check's questions in a turn.
 local function answerer(kb, check, number, schema, asked)
   local verdict, readers, keeps_type = ffi.new "tw_cleanse_verdict", {}, {}
-  local locale = require("tideway.locale").handle()
   for i, each in ipairs(check) do
     readers[i], keeps_type[i] = values.reader(each.column.type), schema[each.place].type.kind == each.column.type.kind
   end
@@ -127,7 +130,7 @@ local function answerer(kb, check, number, schema, asked)
   local function answer(call, i, value, clean, status, reason, confidence, suggestion)
     local unchanged = value ~= nil and rawequal(clean, value) and keeps_type[i]
     local is_text = schema[check[i].place].type.kind == C.TW_STRING
-    clean = not unchanged and values.to_local_text(clean, is_text and locale or nil) or nil
+    clean = not unchanged and values.to_local_text(clean, is_text and check[i].text_locale or nil) or nil
     suggestion = values.to_text(suggestion)
     verdict.unchanged, verdict.status, verdict.confidence = unchanged, RANKS[status], confidence or -1
     verdict.clean.bytes, verdict.clean.size = clean, clean and #clean or 0
@@ -147,7 +150,7 @@ local function answerer(kb, check, number, schema, asked)
     end
   end
   return function(call)
-    asked.row = C.tw_cleanse_next_question(call, number)
+    typed.column_locale, asked.row = check[1].text_locale, C.tw_cleanse_next_question(call, number)
     while asked.row >= 0 do
       if check.composite then
         answer_composite(call, asked.row)
@@ -172,6 +175,9 @@ function Stream:cleanse(kb, columns, given)
   columns, given = options.with_phrases("cleanse", OPTIONS, columns, given)
   local cleansed, checks = parse(self.schema, kb, columns)
   add_implied_checks(kb, cleansed, checks)
+  for _, each in ipairs(cleansed) do
+    each.text_locale = locale.shared(keys.columns(each.check or { each })) or locale.handle()
+  end
   local schema, answerers, asked = output_schema(self.schema, cleansed), {}, { row = -1 }
   for i, check in ipairs(checks) do
     answerers[i] = answerer(kb, check, i - 1, schema, asked)
@@ -211,6 +217,7 @@ function Stream:cleanse(kb, columns, given)
     take_turn = function(call, driver)
       for _, answer in ipairs(answerers) do
         local ok, problem = pcall(answer, call)
+        typed.column_locale = nil
         if not ok then
           local _, _, place = require("tideway.failure").place(driver.builder.origins, call.input.positions[asked.row])
           errors.raise("cleanse: %s: %s", place or "a row", tostring(problem))

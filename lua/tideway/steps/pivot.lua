@@ -38,7 +38,7 @@ function Stream:pivot(given)
   local measure = grouping.measure("pivot", self.schema, checked.value, checked.value, checked)
   local labels, columns = labels_of(checked.labels), {}
   for i, label in ipairs(labels) do
-    columns[i] = { name = (checked.prefix or "") .. label, type = measure.type, looks = measure.looks }
+    columns[i] = names.column_like(measure, (checked.prefix or "") .. label)
     if not columns[i].name:find "%S" then errors.raise "pivot: a blank label needs a prefix to name its column" end
   end
   return grouping.add("pivot", self, checked, { measure }, columns, { place = place, list = labels })

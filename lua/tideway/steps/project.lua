@@ -15,7 +15,7 @@ local function project(kind, input, picks)
   for _, pick in ipairs(picks) do
     local column = input.schema[pick.place]
     if pick.name and pick.name ~= column.name then
-      local renamed = { name = pick.name, type = column.type, looks = column.looks }
+      local renamed = names.column_like(column, pick.name)
       column, sources[renamed] = renamed, { column }
     end
     names.append(schema, column, kind)

@@ -29,7 +29,7 @@ local function find_cells(schema, list)
 end
 
 local function value_column(name, schema, cells)
-  local value = { name = name, type = schema[cells[1]].type }
+  local value = names.column_like(schema[cells[1]], name)
   for _, place in ipairs(cells) do
     local cell = schema[place]
     if not align.widen(value, cell) then

@@ -5,6 +5,7 @@
 local C = require "tideway.c"
 local Typing = require "tideway.typing"
 local errors = require "tideway.errors"
+local locale = require "tideway.locale"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
@@ -144,6 +145,9 @@ local function typing_of(kind, path, known, checked)
   for _, part in ipairs(known) do
     part.places = stack(raw, part.opened)
     if known[2] then check_declared(kind, part.opened, checked) end
+  end
+  for _, column in ipairs(raw) do
+    column.locale = locale.handle(checked.locale, kind)
   end
   if not raw[1] then
     errors.raise("%s: there is nothing in %s to learn the columns from; name them in columns", kind, path)

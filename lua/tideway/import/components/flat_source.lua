@@ -32,7 +32,7 @@ return function(c)
     names[i] = field.name
   end
   local reading = file_columns.reading(c, names)
-  local locale = code.entry("locale", layout.locale and code.string(layout.locale))
+  local locale = c:locale_option(layout.locale)
   local checks_header = layout.has_header and layout.skipped_rows == 0 and not layout.is_fixed
   local skip = layout.title_lines + layout.skipped_rows + (layout.has_header and not checks_header and 1 or 0)
   local options = code.table {
