@@ -44,7 +44,9 @@ typedef struct {
   tw_text constant;                         /* stands in for it, if it has `bytes` */
   const tw_conversion *conversion, *parser; /* from either of those; from the database's text */
   uint32_t follows;
-  bool is_padded; /* the database adds or drops spaces at its end */
+  bool is_padded;  /* the database adds or drops spaces at its end */
+  bool is_single;  /* it keeps a double as a float */
+  bool is_numeral; /* it keeps text as a number */
 } tw_dimension_column;
 
 /* What a staged row asks of its member's live version. */

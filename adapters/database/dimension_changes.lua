@@ -8,6 +8,7 @@ changes.COUNTS = { "new", "changed", "versioned", "inferred", "unchanged", "inse
 
 local FIELDS = { new = "added", inserted = "inserts" } -- where tw_dimension_counts has another name
 local ALL_ROWS = 2 ^ 32 - 1
+local LEFT_LIVE = "the live version could not be updated: a trigger prevents it, or its key is spelt another way"
 
 ---@class tideway.DimensionSending
 ---@field dimension tideway.Dimension
@@ -23,7 +24,7 @@ end
 
 ---@param dimension tideway.Dimension
 ---@param staging string
----@return string[]
+---@return { sql: string, least: integer }[] with the rows that each must change
 local function update_statements(dimension, staging)
   local dialect, counts, statements = dimension.db.dialect, dimension.counts, {}
   local function add(count, columns, condition, flag, value)
@@ -33,7 +34,8 @@ local function update_statements(dimension, staging)
       assignments[i] = { dialect.quote(column.name), "s." .. dialect.quote(column.name) }
     end
     condition = ("%s AND s.%s = %d"):format(condition, dialect.quote(flag), value)
-    statements[#statements + 1] = dialect.update_from(dimension.described.sql, staging, assignments, condition)
+    local sql = dialect.update_from(dimension.described.sql, staging, assignments, condition)
+    statements[#statements + 1] = { sql = sql, least = flag == "tw_action" and tonumber(count) or 0 }
   end
   local same_key = dimension:each(dimension:having(C.TW_ROLE_KEY), "t.@ = s.@", " AND ")
   local live, surrogate = same_key .. " AND " .. dimension:is_live(), dimension:having(C.TW_ROLE_SURROGATE)
@@ -60,9 +62,10 @@ local function send(self, is_only)
     if has_updates(dimension) then
       local refusal = dimension:offer("stage_updates", self.loaded)
       if refusal then return refusal end
-      for _, sql in ipairs(update_statements(dimension, self.staging)) do
-        local changed, reason = db:offer(sql)
+      for _, statement in ipairs(update_statements(dimension, self.staging)) do
+        local changed, reason = db:offer(statement.sql)
         if not changed then return reason end
+        if changed < statement.least and db.dialect.triggers_skip then return LEFT_LIVE end
         updated = updated + changed
       end
       if not is_only then db:exec("DELETE FROM " .. self.staging) end

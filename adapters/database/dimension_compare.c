@@ -5,6 +5,8 @@
  * points to a value in that batch for each column, so nothing is copied until the result is packed. */
 #include <stdlib.h>
 
+#include "adapters/database/numeral.h"
+
 #include "adapters/database/dimension_rows.h"
 
 /* Drafts */
@@ -78,9 +80,12 @@ static void copy(const chunk *play, draft to, draft from, unsigned roles) {
 static bool same(const chunk *play, uint32_t c, const void *a, const void *b) {
   if (a == b || !a || !b) return a == b;
   tw_type type = play->self->plan->image.columns[c].type;
+  const tw_dimension_column *column = &play->self->plan->columns[c];
+  if (column->is_single) return (float)*(const double *)a == (float)*(const double *)b;
   if (type.kind == TW_DOUBLE) return *(const double *)a == *(const double *)b;
   if (!tw_is_text(type)) return !memcmp(a, b, type.kind == TW_TIMESTAMPTZ ? 8 : tw_width(type));
   const tw_text *x = a, *y = b;
+  if (column->is_numeral) return tw_text_equal(tw_numeral_trimmed(*x), tw_numeral_trimmed(*y));
   return x->size == y->size && !memcmp(x->bytes, y->bytes, x->size);
 }
 

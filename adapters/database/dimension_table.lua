@@ -165,6 +165,8 @@ local function build_column(self, builder, column)
   local what, from = self.kind .. ": column " .. column.name, self.input[column.source]
   local sql_type = column.stored and column.stored.sql_type:lower() or ""
   local is_char = sql_type:find "^n?char" and not sql_type:find "varying"
+  local dialect, kind = self.db.dialect, column.type.kind
+  local is_single = dialect.name == "mysql" and sql_type:find "^float" or sql_type == "real" or sql_type == "float4"
   return {
     role = column.role,
     source = (column.source or 0) - 1,
@@ -177,7 +179,9 @@ local function build_column(self, builder, column)
     }),
     parser = builder:conversion(what, { from = types.STRING, to = column.type }),
     follows = (column.follows or 1) - 1,
-    is_padded = is_char and column.type.kind == C.TW_STRING and not self.db.dialect.is_embedded or false,
+    is_padded = is_char and kind == C.TW_STRING and not dialect.is_embedded or false,
+    is_single = is_single and kind == C.TW_DOUBLE and not dialect.is_embedded or false,
+    is_numeral = kind == C.TW_STRING and dialect.keeps_number and dialect.keeps_number(sql_type) or false,
   }
 end
 

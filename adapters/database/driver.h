@@ -45,6 +45,7 @@ typedef struct {
   const char *name;
   const char *const *columns;
   const tw_type *types;         /* of the vectors, which already fit the table's columns */
+  const char *const *sql_types; /* as each column is declared; empty if that is not known */
   const uint8_t *second_digits; /* how many decimals of a second each column says it keeps; 9 if it does not say */
   uint32_t count;
 } tw_db_table;

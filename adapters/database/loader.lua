@@ -99,6 +99,7 @@ function loader.table_of(db, builder, name, columns)
     name = builder:string(name),
     columns = builder:array("const char *", columns, function(column) return builder:string(quote(column.name)) end),
     types = builder:array("tw_type", columns, function(column) return column.type end),
+    sql_types = builder:array("const char *", columns, function(column) return builder:string(column.sql_type or "") end),
     second_digits = builder:array(
       "uint8_t",
       columns,
@@ -204,23 +205,28 @@ function Load:set_aside(ordinals, aside)
   self.has_set_aside = self.has_set_aside or stored[1] ~= nil
 end
 
--- Runs all of the statements or none. Gives the rows that each changed, or nil and the reason.
+---@class tideway.Statements
+---@field [integer] { count: string, sql: string } each adds the rows that it changes to the count of that name
+---@field check? fun(counts: table<string, integer>): string? gives a reason to refuse what they did
+
+-- Runs all of the statements or none. Gives their counts, or nil and the reason.
 local function attempt(db, statements)
   local counts = {}
   local reason = db:attempt(function()
-    for i, sql in ipairs(statements) do
-      local changed, refusal = db:offer(sql)
+    for _, statement in ipairs(statements) do
+      local changed, refusal = db:offer(statement.sql)
       if refusal then return refusal end
-      counts[i] = changed
+      counts[statement.count] = changed
     end
+    return statements.check and statements.check(counts)
   end)
   return not reason and counts or nil, reason
 end
 
 ---Applies the staging table as a set. If the database refuses, it is applied by halves, down to the rows at fault.
----@param statements fun(range: string): string[] SQL for the rows of the staging table, called s, that meet `range`
+---@param statements fun(range: string): tideway.Statements SQL for the rows of the staging table, called s, that meet `range`
 ---@param on_refusal? fun(ordinal: integer) called before any later row is applied
----@return integer[] changed by statement; absent if there were none
+---@return table<string, integer> counts absent if there were no rows
 function Load:apply(statements, on_refusal)
   local totals, rows = {}, tonumber(C.tw_loader_rows(self.step))
   local function apply(first, last)
@@ -230,8 +236,8 @@ function Load:apply(statements, on_refusal)
     local range = is_all and "1 = 1" or ("s.%s BETWEEN %d AND %d"):format(self.ordinal, first, last)
     local counts, reason = attempt(self.db, statements(range))
     if counts then
-      for i, count in ipairs(counts) do
-        totals[i] = (totals[i] or 0) + count
+      for name, count in pairs(counts) do
+        totals[name] = (totals[name] or 0) + count
       end
     elseif first == last then
       self:refuse(first, nil, reason --[[@as string]])

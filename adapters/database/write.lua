@@ -131,11 +131,11 @@ local function pair(job, described, place)
     found
 end
 
-local function check_lacking(job, described)
+---The name of a column that a new row needs and the stream lacks.
+local function lacking(job, described)
   for _, column in ipairs(described.columns) do
     if column.not_null and not (column.has_default or column.generated or names.search(job.schema, column.name)) then
-      local message = "%s: the stream has no column %s, which in %s is NOT NULL and has no default"
-      errors.raise(message, STEP, errors.quote(column.name), described.name)
+      return column.name
     end
   end
 end
@@ -158,7 +158,11 @@ local function columns_of(job, described)
     end
   end
   if job.mode == "update" and #columns == #key then errors.raise("%s: there is only the key to update", STEP) end
-  if not BY_KEY[job.mode] then check_lacking(job, described) end
+  local needed = not BY_KEY[job.mode] and lacking(job, described)
+  if needed then
+    local message = "%s: the stream has no column %s, which in %s is NOT NULL and has no default"
+    errors.raise(message, STEP, errors.quote(needed), described.name)
+  end
   return columns, key
 end
 
@@ -190,9 +194,13 @@ function Stream:write_table(db, name, given)
       local described = describe(job)
       local columns, key = columns_of(job, described)
       staged, counts = { load = load, table = described, columns = names.of(columns), key = key }, nil
+      staged.lacks_column = lacking(job, described) ~= nil
       local is_probed = job.mode == "delete" and not db.dialect.delete_from -- by EXISTS, for each row of the table
       if BY_KEY[job.mode] then return { columns = columns, staged = true, indexed = is_probed } end
-      if job.mode == "replace" then db:exec("DELETE FROM " .. described.sql) end
+      if job.mode == "replace" then
+        if db.dialect.before_emptying then db.dialect.before_emptying(db, described) end
+        db:exec("DELETE FROM " .. described.sql)
+      end
       local has_keys = described.keys[1] ~= nil or described.parents[1] ~= nil
       return { columns = columns, direct = described.sql, staged = has_keys and not load.is_strict }
     end,

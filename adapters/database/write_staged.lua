@@ -1,5 +1,6 @@
 -- What write_table does with a staging table. Keys are compared by the database, so its collation decides which are
 -- equal. The faults that can be found as sets are found first, which leaves few for the slow search by halves.
+local names = require "tideway.names"
 
 local staged = {}
 
@@ -8,6 +9,7 @@ local staged = {}
 ---@field table table what db:describe gives
 ---@field columns string[] those that are loaded
 ---@field key string[]
+---@field lacks_column? boolean one that a new row needs
 
 ---Puts each quoted name in place of every ? in `pattern`, and joins the results.
 local function each(self, columns, pattern, separator)
@@ -40,7 +42,15 @@ local function repeats(self, key)
   return rows:format(ordinal, first, self.load.staging, each(self, key, "? IS NOT NULL"), ordinal)
 end
 
-local function refuse_repeats(self, key) refuse(self, repeats(self, key), key, REPEATED) end
+---Leaves one staged row for each key, spelt so that it finds its row in the table.
+local function settle_keys(self)
+  local db, key = self.load.db, {}
+  for i, name in ipairs(self.key) do
+    key[i] = self.table.columns[names.search(self.table.columns, name)]
+  end
+  if db.dialect.adopt_spellings then db.dialect.adopt_spellings(db, self.load.staging, self.table, key) end
+  refuse(self, repeats(self, self.key), self.key, REPEATED)
+end
 
 ---Sets aside the rows that repeat the key of a row that nothing earlier stands in the way of.
 ---@return table<integer, integer[]> waiting their ordinals, by that row's
@@ -103,13 +113,21 @@ end
 
 local function insertion(self, rows)
   local into, values = each(self, self.columns, "?", ", "), each(self, self.columns, "s.?", ", ")
-  return ("INSERT INTO %s (%s) SELECT %s FROM %s ORDER BY s.%s"):format(
-    self.table.sql,
-    into,
-    values,
-    rows,
-    self.load.ordinal
-  )
+  local verb, form = self.load.db.dialect.insert or "INSERT", "%s INTO %s (%s) SELECT %s FROM %s ORDER BY s.%s"
+  return { count = "inserted", sql = form:format(verb, self.table.sql, into, values, rows, self.load.ordinal) }
+end
+
+---Whether there are more than `count` of these rows, which are a FROM and a WHERE.
+local function exceed(self, rows, count) return self.load:ordinals("SELECT COUNT(*) FROM " .. rows)[1][1] > count end
+
+local function in_range(self, range) return self.load.staging .. " s WHERE " .. range end
+
+local SKIPPED = "a trigger kept the row out of the table"
+
+---Whether the statements touched fewer rows than they were given, where a trigger can do that without an error.
+local function fall_short(self, range, counts)
+  local touched = (counts.inserted or 0) + (counts.updated or 0)
+  return self.load.db.dialect.triggers_skip and exceed(self, in_range(self, range), touched)
 end
 
 ---Nil if there is nothing but the key.
@@ -121,7 +139,8 @@ local function update(self, range)
     end
   end
   local condition = matching(self, self.key) .. " AND " .. range
-  return assignments[1] and dialect.update_from(self.table.sql, self.load.staging, assignments, condition)
+  return assignments[1]
+    and { count = "updated", sql = dialect.update_from(self.table.sql, self.load.staging, assignments, condition) }
 end
 
 local function delete_with_exists(target, source, condition)
@@ -143,7 +162,10 @@ function staged.append(self)
     end
   end
   local waiting, columns = set_repeats_aside(self, keys)
-  local function statements(range) return { insertion(self, load.staging .. " s WHERE " .. range) } end
+  local function statements(range)
+    local function check(counts) return fall_short(self, range, counts) and SKIPPED or nil end
+    return { insertion(self, in_range(self, range)), check = check }
+  end
   local counts = load:apply(statements, function(refused)
     load:set_aside(waiting[refused] or {}, false)
     waiting[refused] = nil
@@ -153,7 +175,7 @@ function staged.append(self)
       load:refuse(ordinal, columns[ordinal], REPEATED)
     end
   end
-  return { inserted = counts[1] }
+  return counts
 end
 
 staged.replace = staged.append
@@ -161,33 +183,36 @@ staged.replace = staged.append
 ---@param self tideway.Staged
 ---@return table<string, integer> counts
 function staged.upsert(self)
-  refuse_repeats(self, self.key)
+  settle_keys(self)
   refuse_orphans(self)
   local new = unmatched(self, self.table.sql, matching(self, self.key), self.key[1])
-  local counts = self.load:apply(function(range)
-    local change, insert = update(self, range), insertion(self, new .. " AND " .. range)
-    return change and { change, insert } or { insert }
+  return self.load:apply(function(range)
+    local rows, statements = new .. " AND " .. range, { update(self, range) }
+    -- MySQL refuses an INSERT that lacks a column even if it has no rows.
+    if not self.lacks_column or exceed(self, rows, 0) then statements[#statements + 1] = insertion(self, rows) end
+    function statements.check(counts) return fall_short(self, range, counts) and exceed(self, rows, 0) and SKIPPED or nil end
+    return statements
   end)
-  return { inserted = counts[#counts], updated = counts[#counts - 1] }
 end
 
 ---@param self tideway.Staged
 ---@return table<string, integer> counts
 function staged.update(self)
-  refuse_repeats(self, self.key)
+  settle_keys(self)
   refuse_unknown_keys(self)
   refuse_orphans(self)
-  return { updated = self.load:apply(function(range) return { update(self, range) } end)[1] }
+  return self.load:apply(function(range) return { update(self, range) } end)
 end
 
 ---@param self tideway.Staged
 ---@return table<string, integer> counts
 function staged.delete(self)
-  refuse_repeats(self, self.key)
+  settle_keys(self)
   refuse_unknown_keys(self)
   local delete, condition = self.load.db.dialect.delete_from or delete_with_exists, matching(self, self.key) .. " AND "
-  local function statements(range) return { delete(self.table.sql, self.load.staging, condition .. range) } end
-  return { deleted = self.load:apply(statements)[1] }
+  return self.load:apply(function(range)
+    return { { count = "deleted", sql = delete(self.table.sql, self.load.staging, condition .. range) } }
+  end)
 end
 
 return staged

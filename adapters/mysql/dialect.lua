@@ -2,6 +2,7 @@
 local C = require "tideway.c"
 local catalog = require "tideway.adapters.mysql.catalog"
 local ffi = require "ffi"
+local names = require "tideway.names"
 local url = require "tideway.adapters.database.url"
 
 local dialect = {
@@ -122,6 +123,19 @@ end
 ---@return string
 function dialect.delete_from(target, source, condition)
   return ("DELETE t FROM %s t JOIN %s s ON %s"):format(target, source, condition)
+end
+
+---A foreign key is checked row by row, so rows that are each other's parents must be parted before all are deleted.
+---@param db tideway.Database
+---@param described table
+function dialect.before_emptying(db, described)
+  for _, parent in ipairs(described.parents) do
+    for _, name in ipairs(parent.table == described.sql and parent.columns or {}) do
+      if not described.columns[names.search(described.columns, name)].not_null then
+        db:offer(("UPDATE %s SET %s = NULL"):format(described.sql, dialect.quote(name))) -- if refused, DELETE decides
+      end
+    end
+  end
 end
 
 ---@param a string

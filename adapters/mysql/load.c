@@ -14,6 +14,7 @@
 
 enum { MARIADB_INFILE_OFF = 4166, ORACLE_INFILE_OFF = 3948 };
 enum { MOST_VALUES = 16384, VALUE_OVERHEAD = 16, STATEMENT_OVERHEAD = 1024, MICROSECOND_DIGITS = 6 };
+enum { ANY_DECIMALS = 31 };
 
 static int start_infile(void **state, const char *name, void *context) {
   (void)name;
@@ -166,18 +167,42 @@ static tw_db_outcome check_unchanged(loading *load, uint64_t expected, uint64_t 
   return changed == expected ? TW_DB_DONE : (tw_fail(load->error, "the server skipped a row"), TW_DB_REFUSED);
 }
 
+static bool has_members(const MYSQL_FIELD *field) { return field->flags & (ENUM_FLAG | SET_FLAG); }
+
+/* As in DOUBLE(5,2). */
+static bool rounds(const MYSQL_FIELD *field) {
+  return (field->type == MYSQL_TYPE_FLOAT || field->type == MYSQL_TYPE_DOUBLE) && field->decimals < ANY_DECIMALS;
+}
+
 static bool changes_silently(const MYSQL_FIELD *field) {
+  if (has_members(field) || rounds(field)) return true;
   bool has_clock =
       field->type == MYSQL_TYPE_TIME || field->type == MYSQL_TYPE_DATETIME || field->type == MYSQL_TYPE_TIMESTAMP;
   return field->type == MYSQL_TYPE_YEAR || (has_clock && field->decimals < MICROSECOND_DIGITS);
 }
 
+/* An ENUM or a SET takes a number that is none of its members for the place of one. */
+static bool is_taken_for_place(const char *sql_type, tw_text value) {
+  char quoted[32], *end;
+  if (!value.size || value.size > sizeof quoted - 3) return false;
+  (void)snprintf(quoted, sizeof quoted, "'%.*s'", (int)value.size, value.bytes);
+  (void)strtoll(quoted + 1, &end, 10);
+  return end == quoted + 1 + value.size && !strstr(sql_type, quoted);
+}
+
+static long decimals_of(tw_text number) {
+  const char *point = memchr(number.bytes, '.', number.size), *end = number.bytes + number.size, *mark = number.bytes;
+  while (mark < end && *mark != 'e' && *mark != 'E') mark++;
+  return (point ? mark - point - 1 : 0) - (mark < end ? strtol(mark + 1, NULL, 10) : 0);
+}
+
 /* For a column that `changes_silently`: why this value would change, or NULL. */
-static const char *silent_change(const MYSQL_FIELD *field, tw_text value) {
+static const char *silent_change(const MYSQL_FIELD *field, const char *sql_type, tw_text value) {
+  if (has_members(field)) return is_taken_for_place(sql_type, value) ? "is not one of its values" : NULL;
+  if (rounds(field))
+    return decimals_of(value) > (long)field->decimals ? "has more decimals than the column keeps" : NULL;
   if (field->type == MYSQL_TYPE_YEAR) return value.size < 4 ? "is not a year of four digits" : NULL;
-  const char *point = memchr(value.bytes, '.', value.size);
-  bool cut = point && (size_t)(value.bytes + value.size - point - 1) > field->decimals;
-  return cut ? "has more decimals of a second than the column keeps" : NULL;
+  return decimals_of(value) > (long)field->decimals ? "has more decimals of a second than the column keeps" : NULL;
 }
 
 static bool check_silent_changes(loading *load) {
@@ -187,7 +212,8 @@ static bool check_silent_changes(loading *load) {
     tw_text row = load->rows[at];
     for (const MYSQL_FIELD *field = load->fields; field < load->fields + reach; field++) {
       tw_text value = take_field(&row);
-      const char *change = value.bytes && changes_silently(field) ? silent_change(field, value) : NULL;
+      const char *sql_type = load->table->sql_types[field - load->fields];
+      const char *change = value.bytes && changes_silently(field) ? silent_change(field, sql_type, value) : NULL;
       if (change)
         return tw_fail(load->error, "%.*s for column '%s' %s", (int)value.size, value.bytes, field->name, change);
     }

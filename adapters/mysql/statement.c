@@ -20,7 +20,8 @@ static tw_db_outcome judge(unsigned code, const char *state, const char *message
   if (code == ER_NON_UNIQ_ERROR) return TW_DB_FAILED; /* an ambiguous name, though its state is that of a constraint */
   bool refused = strncmp(state, "22", 2) == 0 || strncmp(state, "23", 2) == 0 || code == WARN_DATA_TRUNCATED ||
                  code == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD || code == ER_SIGNAL_EXCEPTION ||
-                 code == ER_NO_PARTITION_FOR_GIVEN_VALUE || code == ORACLE_CHECK_FAILED || code == ORACLE_BAD_JSON;
+                 code == ER_NO_DEFAULT_FOR_FIELD || code == ER_NO_PARTITION_FOR_GIVEN_VALUE ||
+                 code == ORACLE_CHECK_FAILED || code == ORACLE_BAD_JSON;
   return refused ? TW_DB_REFUSED : TW_DB_FAILED;
 }
 

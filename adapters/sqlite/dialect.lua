@@ -9,6 +9,10 @@ local sqlite = require "tideway.plugin" "sqlite"
 
 -- The one connection reads and writes, since a second would wait on its locks.
 local dialect = { name = "sqlite", is_embedded = true, begin = "BEGIN IMMEDIATE", identity = "INTEGER PRIMARY KEY" }
+dialect.triggers_skip = true
+dialect.adopt_spellings = require("tideway.adapters.sqlite.spelling").adopt
+-- OR ABORT overrules a table that would ignore or replace a row on a conflict.
+dialect.insert = "INSERT OR ABORT"
 dialect.read_only = "PRAGMA query_only = ON"
 if session.rehearsal then dialect.begin = "BEGIN" end -- IMMEDIATE counts as a write
 
@@ -78,6 +82,11 @@ function dialect.type_name(type)
   end
   return type.kind == C.TW_STRING and type.length > 0 and ("VARCHAR(%d)"):format(type.length) or TYPE_NAMES[type.kind]
 end
+
+---Whether a column that is read as text keeps the number in what it is given, and not its spelling.
+---@param sql_type string
+---@return boolean
+function dialect.keeps_number(sql_type) return sqlite.tw_sqlite_keeps_number(sql_type) end
 
 local function column_of(rows, name)
   local list = {}
@@ -181,7 +190,6 @@ function dialect.temporary(name, definitions)
     "DROP TABLE IF EXISTS " .. quoted
 end
 
----OR ABORT overrules a table that would ignore or replace a row on a conflict.
 ---@param ... any
 ---@return string
 function dialect.update_from(...)

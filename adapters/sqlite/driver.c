@@ -3,6 +3,7 @@
  * INSERT, which saves most of the cost of starting a statement. */
 #include <sqlite3.h>
 
+#include "adapters/database/numeral.h"
 #include "adapters/sqlite/sqlite.h"
 #include "core/base/memory.h"
 #include "core/value/convert.h"
@@ -10,20 +11,22 @@
 #include "core/value/parse.h"
 #include "core/value/print.h"
 
-enum { CELL_HEADER = 5, WAIT_FOR_LOCK_MS = 60000, ROWS_PER_INSERT = 32, MOST_MARKS = 32000 };
+enum { CELL_HEADER = 5, WAIT_FOR_LOCK_MS = 60000, ROWS_PER_INSERT = 32, MOST_MARKS = 32000, DOUBLE_DIGITS = 15 };
 
 typedef struct {
   tw_db base;
   sqlite3 *handle;
   sqlite3_stmt *executed, *insert_one, *insert_many; /* each is kept while its SQL stays the same */
   sqlite3_stmt *query;
-  bool has_row; /* the query stands on a row that is yet to be fetched */
+  bool has_row;            /* the query stands on a row that is yet to be fetched */
+  bool was_in_transaction; /* before the latest statement */
   tw_buffer cells;
 } connection;
 
 static tw_db_outcome fail(const connection *self, tw_error *error) {
   int code = sqlite3_errcode(self->handle) & 0xFF;
   tw_fail(error, "%s", sqlite3_errmsg(self->handle));
+  if (self->was_in_transaction && sqlite3_get_autocommit(self->handle)) return TW_DB_FAILED; /* RAISE(ROLLBACK) */
   return code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG ? TW_DB_REFUSED : TW_DB_FAILED;
 }
 
@@ -78,6 +81,7 @@ static bool bind_values(connection *self, sqlite3_stmt *statement, const tw_db_s
 static tw_db_outcome run(connection *self, sqlite3_stmt *statement, uint64_t *changed, tw_error *error) {
   int64_t before = sqlite3_total_changes64(self->handle);
   int status;
+  self->was_in_transaction = !sqlite3_get_autocommit(self->handle);
   while ((status = sqlite3_step(statement)) == SQLITE_ROW) continue;
   tw_db_outcome outcome = status == SQLITE_DONE ? TW_DB_DONE : fail(self, error);
   if (sqlite3_total_changes64(self->handle) != before) *changed += (uint64_t)sqlite3_changes64(self->handle);
@@ -235,6 +239,39 @@ TW_INLINE tw_text stored_form(int class, const tw_vector *column, uint32_t row) 
                                                       : (tw_text){(const char *)&column->integers[row], 8};
 }
 
+/* Why this text would not be what it was once SQLite has made a number of it, or NULL. */
+static const char *change_to_number(tw_text text, bool is_meant_for_numbers) {
+  tw_type real = {.kind = TW_DOUBLE};
+  tw_scalar number;
+  bool has_zero = !is_meant_for_numbers && text.size > 1 && text.bytes[0] == '0' && text.bytes[1] != '.';
+  size_t digits = 0;
+  text = tw_numeral_trimmed(text);
+  for (const char *c = text.bytes; c < text.bytes + text.size && (*c | ' ') != 'e'; c++)
+    digits += *c >= (digits ? '0' : '1') && *c <= '9';
+  if ((!has_zero && digits <= DOUBLE_DIGITS) || tw_parse(real, text, NULL, &tw_invariant_locale, &number) != TW_FITS)
+    return NULL;
+  if (has_zero) return "SQLite would drop its leading zeros, since the column is not declared TEXT";
+  char printed[TW_PRINT_ROOM];
+  tw_text kept = {printed, (size_t)(tw_print(printed, real, &number, &tw_invariant_locale) - printed)};
+  bool is_whole = tw_parse((tw_type){.kind = TW_BIGINT}, text, NULL, &tw_invariant_locale, &number) == TW_FITS;
+  return is_whole || tw_text_equal(kept, text) ? NULL
+                                               : "more digits than SQLite keeps, unless the column is declared TEXT";
+}
+
+static bool refuse_changed_numbers(const tw_db_table *table, uint32_t c, tw_work *work, const tw_vector *column,
+                                   tw_rows rows) {
+  const char *declared = table->sql_types[c];
+  if (!tw_sqlite_keeps_number(declared)) return true;
+  bool is_meant = strcasestr(declared, "NUM") || strcasestr(declared, "DEC") || strcasestr(declared, "MONEY");
+  TW_EACH_ROW (row, rows) {
+    const char *reason = tw_is_null(column, row) ? NULL : change_to_number(column->texts[row], is_meant);
+    if (!reason) continue;
+    work->column = tw_arena_copy(work->arena, table->columns[c] + 1, strlen(table->columns[c]) - 2);
+    if (!work->column || !tw_work_fault(work, row, reason, column->texts[row])) return false;
+  }
+  return true;
+}
+
 static bool encode(const tw_db_table *table, tw_work *work, const tw_vector *columns, tw_rows rows, tw_text *encoded) {
   tw_vector *stored = (tw_vector *)tw_arena_copy(work->arena, columns, table->count * sizeof *columns);
   if (!stored) return false;
@@ -245,6 +282,7 @@ static bool encode(const tw_db_table *table, tw_work *work, const tw_vector *col
     tw_error unused;
     const tw_conversion *printer = class == SQLITE_TEXT ? tw_conversion_new(work->arena, &printing, &unused) : NULL;
     if (class == SQLITE_TEXT && (!printer || !tw_convert(printer, work, &columns[c], rows, &stored[c]))) return false;
+    if (!refuse_changed_numbers(table, c, work, &stored[c], rows)) return false;
     TW_EACH_ROW (row, rows) size += CELL_HEADER + stored_form(class, &stored[c], row).size;
   }
   char *out = tw_arena_take(work->arena, size);

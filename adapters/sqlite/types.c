@@ -43,3 +43,9 @@ tw_type tw_sqlite_type(const char *declared) {
   if (size < 1 || size > TW_MOST_DIGITS || scale < 0 || scale > size) return (tw_type){.kind = TW_STRING};
   return (tw_type){.kind = TW_DECIMAL, .precision = (uint8_t)size, .scale = (uint8_t)scale};
 }
+
+bool tw_sqlite_keeps_number(const char *declared) {
+  bool has_no_type = !*declared || strncasecmp(declared, " COLLATE", 8) == 0 || strcasecmp(declared, "ANY") == 0;
+  bool is_text = strcasestr(declared, "CHAR") || strcasestr(declared, "CLOB") || strcasestr(declared, "TEXT");
+  return !has_no_type && !is_text && tw_sqlite_type(declared).kind == TW_STRING;
+}

@@ -89,6 +89,27 @@ databases.each(function(kind)
   end)
 
   describe("write_dimension", function()
+    local PLAIN = 'key = "Id", historical = { "Size", "Price" }, current = "Live"'
+    local function create_plain()
+      local types = ({ mysql = "FLOAT, DECIMAL(9,2)", odbc = "REAL, DECIMAL(9,2)" })[kind.name] or "REAL, NUMERIC"
+      execute(('CREATE TABLE dim ("Id" INT, "Size" %s, "Price" %s, "Live" INT)'):format(types:match "(%a+), (.*)"))
+    end
+
+    it("sees no change in a number that its column keeps in another form", function()
+      create_plain()
+      write("Id,Size,Price|1,1.23456789,1.50|2,1,20.00|3,1,20", PLAIN)
+      assert.equal("0 0 1 0 2", (write("Id,Size,Price|1,1.23456789,1.50|2,1,20|3,1,2", PLAIN)))
+    end)
+
+    if kind.name == "sqlite" then
+      it("starts no version unless the live one was closed", function()
+        create_plain()
+        write("Id,Size,Price|1,1,1|2,1,1", PLAIN)
+        execute "CREATE TRIGGER keep BEFORE UPDATE ON dim WHEN OLD.Id = 1 BEGIN SELECT RAISE(IGNORE); END"
+        assert.same({ "0 0 1 0 0", "2," }, { write("Id,Size,Price|1,2,1|2,2,1", PLAIN) })
+      end)
+    end
+
     it("applies Types 1, 2 and 3, and changes nothing the second time", function()
       assert.same({ "3 0 0 0 0", "" }, { load("a,1,a@,Rome,S | b,2,b@,Oslo,S | c,3,,Bern,S", "2024-01-01") })
       assert.equal("0 1 1 0 1", (load("a,1,a@,Kyiv,S | b,2,b@,Oslo,G | c,3,,Bern,S", "2024-02-01")))

@@ -194,6 +194,79 @@ databases.each(function(kind)
       end)
     end
 
+    it("upserts without a column that only new rows need", function()
+      make_items()
+      folder:write("in.csv", "id,qty\n1,5\n3,5\n2,5\n")
+      assert.equal("0+ 2~ 0- 1!\n", run [[load("item", { mode = "upsert" })]])
+      assert.equal("3 ", error_lines())
+    end)
+
+    it("replaces rows that are each other's parents", function()
+      run [[db:execute "CREATE TABLE staff (id INT PRIMARY KEY, boss INT, FOREIGN KEY (boss) REFERENCES staff (id))"]]
+      folder:write("in.csv", "id,boss\n1,\n2,1\n")
+      assert.equal("2+ 0~ 0- 0!\n2+ 0~ 0- 0!\n", run [[for _ = 1, 2 do load("staff", { mode = "replace" }) end]])
+    end)
+
+    if kind.name == "sqlite" or kind.name == "postgres" then
+      it("refuses the rows that a trigger skips, however they are sent", function()
+        make_items()
+        run(kind.name == "sqlite" and [[
+          db:execute "CREATE TRIGGER skip BEFORE INSERT ON item WHEN NEW.name = 'no' BEGIN SELECT RAISE(IGNORE); END"]] or [[
+          db:execute [=[CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+            CREATE TRIGGER skip BEFORE INSERT ON item FOR EACH ROW WHEN (NEW.name = 'no') EXECUTE FUNCTION skip()]=] ]])
+        folder:write("in.csv", "id,name\n1,a\n3,no\n4,b\n")
+        assert.equal("1+ 1~ 0- 1!\n", run [[load("item", { mode = "upsert" })]])
+        assert.equal("3 ", error_lines())
+        folder:write("in.csv", "id,name\n" .. ("1,dup\n"):rep(5000) .. "5,no\n6,c\n")
+        assert.equal("1+ 0~ 0- 5001!\n", run [[load "item"]])
+      end)
+    end
+
+    if kind.name == "sqlite" then
+      for _, clause in ipairs { "IGNORE", "REPLACE", "ROLLBACK" } do
+        it("loses no row to ON CONFLICT " .. clause, function()
+          run(([[db:execute "CREATE TABLE item (id INT PRIMARY KEY, name TEXT UNIQUE ON CONFLICT %s)"]]):format(clause))
+          folder:write("in.csv", "id,name\n1,a\n2,a\n3,b\n")
+          assert.equal("2+ 0~ 0- 1!\n", run [[load("item", { mode = "upsert" })]])
+          assert.equal("1,a\n3,b\n", items())
+        end)
+      end
+
+      it("gives the reason of a trigger that ends the transaction", function()
+        make_items()
+        run [[db:execute "CREATE TRIGGER halt BEFORE UPDATE ON item BEGIN SELECT RAISE(ROLLBACK, 'closed'); END"]]
+        folder:write("in.csv", "id,name\n1,a\n")
+        fails([[load("item", { mode = "update" })]], "closed")
+      end)
+
+      it("finds keys that another program spelt", function()
+        run [[db:execute [=[CREATE TABLE t (g UUID, at DATETIME, tz TIMESTAMPTZ, n INT, PRIMARY KEY (g, at, tz));
+          INSERT INTO t VALUES ('6F9619FF-8B86-D011-B42D-00C04FC964FF', '2024-01-01T10:00:00.500',
+            '2024-01-01T01:00:00+01:00', 1)]=] ]]
+        local row = "6f9619ff-8b86-d011-b42d-00c04fc964ff,2024-01-01 10:00:00.%s,2024-01-01 00:00:00Z,2\n"
+        folder:write("in.csv", "g,at,tz,n\n" .. row:format "5" .. row:format "5000001")
+        assert.equal("1+ 1~ 0- 0!\n", run [[load("t", { mode = "upsert" })]])
+        assert.equal("0+ 0~ 2- 0!\n", run [[load("t", { mode = "delete" })]])
+      end)
+
+      it("refuses text that a column would turn into another number", function()
+        run [[db:execute "CREATE TABLE t (n NUMERIC, s STRING)"]]
+        local good = "007,0.5\n0.30000000000000004,0a\n9007199254740993,\n1.50000000000000000000,0\n"
+        folder:write("in.csv", "n,s\n12345678901234567.89,a\n1,007\n" .. good)
+        assert.equal("4+ 0~ 0- 2!\n", run [[load "t"]])
+        assert.equal("2 3 ", error_lines())
+      end)
+    end
+
+    if kind.name == "mysql" then
+      it("refuses what an ENUM would take for a place, or a DOUBLE would round", function()
+        run [[db:execute "CREATE TABLE t (size ENUM('1', '2', '5'), d DOUBLE(5,2))"]]
+        folder:write("in.csv", "size,d\n3,1\n5,1.234\n5,1e-9\n5,1.25\n")
+        assert.equal("1+ 0~ 0- 3!\n", run [[load "t"]])
+        assert.equal("5,1.25\n", run [[show "SELECT * FROM t"]])
+      end)
+    end
+
     it("leaves the table as it was when killed", function()
       make_items()
       local result = folder:run(opening .. [[
