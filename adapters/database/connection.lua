@@ -17,6 +17,8 @@ local url = require "tideway.adapters.database.url"
 ---@field handle any tw_db
 ---@field depth integer how many transactions are open, one within the other
 ---@field if_undone? function[] to call if the innermost of them is rolled back
+---@field has_session? boolean a second connection might not see what this one does, or might wait for it
+---@field is_begun_by_hand? boolean the script's own SQL has opened a transaction
 ---@field user? tideway.Builder the run that is using the connection
 local Database = {}
 Database.__index = Database
@@ -127,7 +129,10 @@ function Database:disconnect() C.tw_db_close(ffi.gc(self.handle, nil)) end
 ---@param action fun(other: tideway.Database)
 function Database:apart(action)
   local other = self:another()
-  local ok, problem = pcall(action, other)
+  local ok, problem = pcall(function()
+    if self.dialect.follow then self.dialect.follow(self, other) end
+    action(other)
+  end)
   other:disconnect()
   if not ok then error(problem, 0) end
 end
@@ -150,6 +155,8 @@ function Database:begin()
   end
   if is_inner then
     self:exec(point.set)
+  elseif self.is_begun_by_hand then
+    errors.raise("%s: this would commit the transaction that the script's BEGIN opened. Use db:transaction.", self.name)
   else
     events.emit("beginning", self)
     control(self, "begin", "BEGIN")

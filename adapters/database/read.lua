@@ -86,10 +86,10 @@ local function node_of(db, sql, params, given)
   local node = { kind = "read_sql", schema = typing.schema, sides = { plan.errors_of(typing.raw) }, produces = true }
   node.on_error, node.internal, node.origin = given.on_error, given.internal, db.name
 
-  -- Within a transaction only the one connection sees what has been written so far.
+  -- Only the one connection sees its temporary tables and settings, and what its transaction has written so far.
   local shares_connection
   function node.read_first()
-    shares_connection = given.own_connection == false or db.depth > 0 or db.dialect.is_embedded
+    shares_connection = given.own_connection == false or db.depth > 0 or db.has_session or db.dialect.is_embedded
     return shares_connection and db or nil
   end
 

@@ -184,6 +184,10 @@ function Stream:write_table(db, name, given)
     errors.raise('%s: mode = "%s" needs a key to create %s with', STEP, job.mode, name)
   end
 
+  -- A source on a second connection would wait for the lock of the ALTER.
+  local existing = job.add_columns and not db.dialect.ddl_commits and db:describe(name)
+  if existing and changes(job, existing)[1] then db.has_session = true end
+
   local staged, counts
   local node = loader.node(self, db, {
     kind = STEP,

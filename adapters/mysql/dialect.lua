@@ -62,6 +62,32 @@ function dialect.connect(text)
   return nil, reason
 end
 
+---A statement such as TRUNCATE ends the transaction. Without autocommit, what follows it is in a new one.
+---@param db tideway.Database
+function dialect.begin(db)
+  db:exec "SET autocommit = 0"
+  db:exec "BEGIN"
+end
+
+local function ending(sql)
+  return function(db)
+    db:exec(sql)
+    db:try "SET autocommit = 1"
+  end
+end
+dialect.commit, dialect.rollback = ending "COMMIT", ending "ROLLBACK"
+
+local LONGEST_WAIT_FOR_SELF = 10
+
+---Readies a second connection to change tables for the first, whose own transaction may hold their locks.
+---@param db tideway.Database
+---@param other tideway.Database
+function dialect.follow(db, other)
+  local home = db:rows("SELECT DATABASE() AS name")[1].name
+  if home then other:exec("USE " .. dialect.quote(home)) end
+  if db.depth > 0 then other:exec("SET SESSION lock_wait_timeout = " .. LONGEST_WAIT_FOR_SELF) end
+end
+
 local TYPE_NAMES = {
   [C.TW_BOOL] = "TINYINT(1)",
   [C.TW_INT] = "INT",

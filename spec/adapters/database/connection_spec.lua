@@ -64,6 +64,46 @@ databases.each(function(kind)
     assert.equal("id\n1\n2\n3\n", folder:read "b.csv")
   end)
 
+  it("reads the script's temporary table", function()
+    local source = [[db:execute "CREATE TEMPORARY TABLE picked AS SELECT id FROM t"
+      tw.read_sql(db, "SELECT id FROM picked ORDER BY id"):write_table(db, "copy", { create = true }); tw.run()
+      print(#db:query "SELECT id FROM copy")]]
+    assert.equal("2\n", folder:succeeds(start .. source))
+  end)
+
+  if kind.name ~= "sqlite" then
+    it("reads and creates in the schema that the script chose", function()
+      local source = ([[local schema = "other_" .. db.name:gsub("%%W", ""):sub(-12):lower()
+        db:execute("CREATE SCHEMA " .. schema); db:execute(%q .. schema)
+        tw.rows("id bigint", { { 7 } }):write_table(db, "t", { create = true }); tw.run()
+        tw.read_sql(db, "SELECT id FROM t"):write_csv "-"; tw.run()]]):format(
+        kind.name == "mysql" and "USE " or "SET search_path = "
+      )
+      if kind.name == "odbc" then source = source:gsub("tw.rows.-\n", 'db:execute "CREATE TABLE t AS SELECT 7 AS id"\n') end
+      assert.equal("id\n7\n", folder:succeeds(start .. source))
+    end)
+  end
+
+  it("adds a column to the table that the run reads", function()
+    local source = [[tw.read_sql(db, "SELECT id, id + 1 AS more FROM t")
+      :write_table(db, "t", { mode = "update", add_columns = true }); print(tw.run().steps.write_table.updated)]]
+    assert.equal("2\n", folder:succeeds(start .. source))
+  end)
+
+  it("commits no transaction that the script began by hand", function()
+    local load = 'tw.rows("id int", { { 3 } }):write_table(db, "t"); tw.run()'
+    folder:fails(start .. 'db:execute "BEGIN"; ' .. load, "db:transaction")
+    folder:succeeds(start:gsub("db:execute.*", "") .. 'db:execute "BEGIN"; db:execute "ROLLBACK"; ' .. load)
+  end)
+
+  it("undoes what follows a change of tables in a transaction", function()
+    local source = [[assert(not pcall(db.transaction, db, function()
+        db:execute "CREATE TABLE u (id INT)"; add(3)
+        tw.rows("id int", { { 4 } }):write_table(db, "t"); tw.run(); print(count()); error "broke"
+      end)); print(count())]]
+    assert.equal("4\n2\n", folder:succeeds(start .. source))
+  end)
+
   it(
     "refuses SQL while a destination waits",
     function() folder:fails(start .. 'tw.rows("a", {}):write_csv "a.csv"; count()', "write_csv", "tw.run()") end
