@@ -33,6 +33,9 @@ events.on("run_starting", function() lasting = {} end)
 ---How many times something lasting has been committed or published.
 commit.count = 0
 
+---How many times something was made that ends with the process. A resume does not skip a task that made one.
+commit.fleeting = 0
+
 ---Whether a task is running.
 commit.in_task = false
 

@@ -44,13 +44,13 @@ end
 ---@return boolean ok
 ---@return any results or the problem
 local function perform(name, key, action, checked, announce)
-  local watch, commits, inner_tasks = changes.watch(), commit.count, #started
+  local watch, commits, fleeting, inner_tasks = changes.watch(), commit.count, commit.fleeting, #started
   for number = 1, math.huge do
     events.emit("task_started", name, number)
     local ok, results = attempt(key, action)
     if ok then
       local saved = checkpoint.is_kept and stored.copy(results, "the result of task " .. errors.quote(name))
-      checkpoint.add(key, { results = saved, changes = saved and watch.since() })
+      if commit.fleeting == fleeting then checkpoint.add(key, { results = saved, changes = saved and watch.since() }) end
       save_state()
       announce("done", number)
       return true, results

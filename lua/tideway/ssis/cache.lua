@@ -1,4 +1,5 @@
 -- Cache connections: rows that one data flow leaves in memory for the lookups of later ones.
+local commit = require "tideway.commit"
 local errors = require "tideway.errors"
 local phrases = require "tideway.phrases"
 local tw = require "tideway"
@@ -13,6 +14,7 @@ function cache.fill_cache(name, stream)
   for i, column in ipairs(columns) do
     declared[i] = phrases.quote(column.name) .. " " .. column.type
   end
+  commit.fleeting = commit.fleeting + 1
   stream:sink {
     row = function(row)
       local values = {}

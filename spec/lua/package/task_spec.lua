@@ -124,6 +124,21 @@ describe("tw.task", function()
     end
   end)
 
+  it("fills an imported package's cache again, without loading twice", function()
+    local source = HELPERS
+      .. [[local db, ssis = tw.connect "sqlite:a.db", require "tideway.ssis"
+      tw.task("outer", function()
+        tw.task("other", function() print "other" end)
+        tw.task("fill", function()
+          local rows = tw.rows("n int", { { 1 } })
+          ssis.fill_cache("c", rows); rows:write_table(db, "t", { create = true }); tw.run()
+        end)
+      end)
+      tw.task("use", function() fail_once "mark"; print(#ssis.cache("c"):collect(), #db:query "SELECT n FROM t") end)]]
+    folder:fails(source, "broke")
+    assert.equal("1\t1\n", folder:succeeds(source, "--quiet --resume"))
+  end)
+
   it("may be declared by a child package that is called twice", function()
     folder:write("child.lua", 'require("tideway").task("a", function() print "a" end)')
     assert.equal("a\na\n", folder:succeeds 'tw.call "child.lua"; tw.call "child.lua"')
