@@ -11,11 +11,13 @@
  * A descending part has all its bits turned over. */
 #include "core/store/key.h"
 
+#include <math.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #include "core/value/collator.h"
 #include "core/value/convert.h"
+#include "core/value/decimal.h"
 
 enum {
   NULL_MARK = 0,
@@ -77,9 +79,11 @@ static char *put_bytes(char *out, const void *bytes, size_t size) {
 /* An exact number as the other side's double or decimal. */
 static char *put_rescaled(char *out, const tw_key_part *part, tw_int128 value) {
   if (part->as.kind == TW_DOUBLE) {
-    double unit = 1;
-    for (unsigned digit = 0; digit < part->type.scale; digit++) unit *= 10;
-    if (part->type.scale || (tw_int128)(double)value == value) return put_double(out, (double)value / unit);
+    double nearest = tw_decimal_to_double(value, part->type.scale);
+    tw_int128 unit = tw_wide_ten(part->type.scale);
+    /* Several long ids share one nearest double, and only one of them is equal to it. */
+    if (fabs(nearest) < 0x1p53 || (value % unit == 0 && value / unit == (tw_int128)nearest))
+      return put_double(out, nearest);
   } else {
     bool fits = true;
     for (unsigned digit = part->type.scale; fits && digit < part->as.scale; digit++)

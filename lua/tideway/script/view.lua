@@ -106,6 +106,13 @@ local function make_writer(cursor, vector, column, write, put, own, too_late)
   end
 end
 
+local ROUNDED = "a Lua number this large has lost its last digits; calculate with tw.decimal(x)"
+
+-- Past 2^53 Lua rounds whole numbers, so only a short one such as 1e18 can be believed.
+local function is_rounded(value, text)
+  return type(value) == "number" and math.abs(value) > 2 ^ 53 and #text:gsub("%.", ""):match "(%d*[1-9])" > 15
+end
+
 -- A string is parsed as it would be from a file, by the column's pattern and locale. Other values need neither.
 local function make_put(self, place)
   local column, declaration = self.schema[place], self.declared[place] or {}
@@ -116,16 +123,18 @@ local function make_put(self, place)
   end
   local for_strings, for_others = parser(declaration.pattern, self.locale), parser()
   local locale_of_others = column.type.kind == C.TW_STRING and (column.locale or self.locale) or nil
+  local is_exact = column.type.kind == C.TW_BIGINT or column.type.kind == C.TW_DECIMAL
   return function(value)
     local text, chosen = value, for_strings
     if type(value) ~= "string" then
       text, chosen = values.to_local_text(value, locale_of_others), for_others
     end
     local reason = C.tw_sheet_put(self.cursor.sheet, place - 1, self.cursor.index, chosen, text, #text)
-    if reason == nil then return end
+    if reason == nil and not (is_exact and is_rounded(value, text)) then return end
     self.refused = self.refused or {}
     self.refused[place] = text
-    self.fault = self.fault or { reason = ffi.string(reason), column = column.name, value = text }
+    reason = reason == nil and ROUNDED or ffi.string(reason)
+    self.fault = self.fault or { reason = reason, column = column.name, value = text }
   end
 end
 

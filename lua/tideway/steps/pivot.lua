@@ -5,6 +5,7 @@ local grouping = require "tideway.grouping"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
+local values = require "tideway.values"
 
 ---@class tideway.Stream
 local Stream = {}
@@ -12,7 +13,7 @@ local Stream = {}
 ---@class tideway.PivotOptions: tideway.GroupingOptions
 ---@field name string the column that holds the labels
 ---@field value string such as "SUM(Amount)"
----@field labels string|(string|number)[] in their written form
+---@field labels string|(string|number|boolean)[] in their written form
 ---@field prefix? string goes before each label in its column's name
 
 local OPTIONS = grouping.options { name = "string!", value = "string!", labels = "any!", prefix = "string" }
@@ -20,7 +21,7 @@ local OPTIONS = grouping.options { name = "string!", value = "string!", labels =
 local function labels_of(given)
   local list = {}
   for key, label in pairs(type(given) == "table" and given or { given }) do
-    list[key] = (type(label) == "number" or type(label) == "cdata") and tostring(label) or label
+    list[key] = type(label) ~= "table" and values.to_text(label) or label
   end
   for i, label in ipairs(phrases.list(list, "pivot: labels")) do
     if C.tw_utf8_valid_size(label, #label) ~= #label then errors.raise("pivot: label %d is not valid UTF-8", i) end

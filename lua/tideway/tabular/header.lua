@@ -17,6 +17,11 @@ local function is_filled(cell) return cell and cell:find "%S" ~= nil end
 -- A number, a date, a time or an amount.
 local function is_figure(cell) return cell and cell:find "^[%s$(+-]*%d[%d%s.,:/%%)TZ+-]*$" ~= nil end
 
+local NO_VALUE = { na = true, nan = true, null = true, none = true, unknown = true, [""] = true }
+
+-- Neither a figure nor what stands for a missing one, such as n/a or a dash.
+local function is_word(cell) return cell and not is_figure(cell) and not NO_VALUE[cell:lower():gsub("[%s./?-]", "")] end
+
 local function count(record, test)
   local found = 0
   for _, cell in ipairs(record.cells) do
@@ -61,8 +66,7 @@ end
 local function heads_figures(records, place)
   for i = place + 1, #records do
     for c, cell in ipairs(records[i].cells) do
-      local above = records[place].cells[c]
-      if is_figure(cell) and is_filled(above) and not is_figure(above) then return true end
+      if is_figure(cell) and is_word(records[place].cells[c]) then return true end
     end
   end
   return false
@@ -92,26 +96,25 @@ local function first_full(records)
   return 1
 end
 
-local NO_VALUE = { na = true, nan = true, null = true, none = true, unknown = true, [""] = true }
-
--- A figure, or what stands for a missing one, such as n/a or a dash.
-local function is_no_name(cell)
-  return is_figure(cell) or is_filled(cell) and NO_VALUE[cell:lower():gsub("[%s./?-]", "")]
-end
-
 -- Whether the record is all words, and the next has a figure under one of them.
 local function reads_as_names(records, place)
-  return count(records[place], is_no_name) == 0 and heads_figures({ records[place], records[place + 1] }, 1)
+  return count(records[place], is_figure) == 0 and heads_figures({ records[place], records[place + 1] }, 1)
+end
+
+-- Whether the record lacks only a name for the labels of the rows that follow at once, as pandas and R write them.
+local function heads_matrix(records, place)
+  local record, following = records[place], records[place + 1]
+  if not following or following.line > record.line + 1 then return false end
+  return not is_filled(record.cells[1]) and count(record, is_filled) == most_filled(records) - 1
 end
 
 -- A title may have several cells, as "Sales,,Page 1" has, and then only a better header below gives it away: one that
 -- is fuller than all above it, or set apart from an opening that has figures or labels.
-local function header_below(records)
-  local most, first = most_filled(records), records[1]
-  local has_row_labels = not is_filled(first.cells[1]) and count(first, is_filled) == most - 1 -- as a matrix has
+local function header_below(records, start)
+  local most, first = most_filled(records), records[start]
   local opens_oddly = count(first, is_figure) > 0 or (first.cells[1] or ""):find ":%s*$"
-  local is_fullest = not has_row_labels
-  for place = 2, math.min(#records - 1, MOST_TITLES) do
+  local is_fullest = not heads_matrix(records, start)
+  for place = start + 1, math.min(#records - 1, MOST_TITLES) do
     local record, above = records[place], records[place - 1]
     is_fullest = is_fullest and count(above, is_filled) < most
     local is_set_apart = record.line > above.line + 1
@@ -168,12 +171,17 @@ function header.guess(records, checked)
     if has_all(records[place], required) then return place end
   end
   local place = first_full(records)
-  if place == 1 then return 1, not checked.ragged and header_below(records) or nil end
+  local better = not checked.ragged and header_below(records, place) or nil
+  if place == 1 or better then return 1, better end
+  if place == 2 and heads_matrix(records, 1) and not heads_figures(records, 2) and heads_figures(records, 1) then
+    return 1
+  end
   local candidate, first = records[place], records[1]
   local filled = count(candidate, is_filled)
   local has_figures = count(candidate, is_figure) > 0 -- years can be names, but only a lone title is then believed
   if heads_figures(records, place) and (not has_figures or count(first, is_filled) == 1) then return place end
-  if has_figures and count(first, is_filled) == 1 and filled > 2 then return 1, not checked.ragged and place or nil end
+  local is_wide = filled > 2 or heads_matrix(records, place)
+  if has_figures and count(first, is_filled) == 1 and is_wide then return 1, not checked.ragged and place or nil end
   if has_figures or #records == place and #first.cells == #candidate.cells then return 1 end
   local set_apart = candidate.line > records[place - 1].line + 1
   if set_apart or count(records[place - 1], is_filled) == 1 and filled > 2 then return place end

@@ -348,6 +348,7 @@ function decimal.writer(column)
   return function(vector, row, value)
     local units = WIDE
     if type(value) == "number" then
+      if abs(value) > 2 ^ 53 then return false end -- it may have been rounded
       -- This near, the two agree to 15 digits, and the text of the number need not be made.
       local nearest = floor(value * ten + 0.5)
       if abs(nearest) < 1e15 and abs(value * ten - nearest) <= abs(nearest) * 2.5e-16 then units = nearest end

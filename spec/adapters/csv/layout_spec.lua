@@ -52,6 +52,14 @@ describe("read_csv, given a file as people save it,", function()
   it("asks for skip where a title could be the header", function()
     folder:write("in.csv", "Name\nSmith, Ann\nJones, Bo\n")
     folder:fails('tw.read_csv "in.csv"', "in.csv", "skip = 0", "skip = 1")
+    folder:write("in.csv", "Sales,,\n,2023,2024\nNorth,1,2\n")
+    folder:fails('tw.read_csv "in.csv"', "skip = 1")
+    folder:write("in.csv", "Notes,,,\nby,,Ann,today\nName,Job,Age,Town\nBo,cook,30,Rome\n")
+    folder:fails('tw.read_csv "in.csv"', "skip = 2")
+    for _, text in ipairs { ",Report,May\n\nItem,Qty,Price\na,1,2\n", "Report,May,\n\nItem,EU,NA\na,1,2\n" } do
+      folder:write("in.csv", text)
+      folder:fails('tw.read_csv "in.csv"', "skip = 2")
+    end
   end)
 
   it(
@@ -71,6 +79,7 @@ describe("read_csv, given a file as people save it,", function()
 
   it("does not take a row without figures for a better header", function()
     assert.equal("Column1,a,b\ntype,int,real\ncount,3,3\n", read ",a,b\ntype,int,real\ncount,3,3\n")
+    assert.equal("Column1,v\nann,NA\nbo,3\n", read ",v\nann,NA\nbo,3\n")
     assert.equal("Name,Column2,Age\nAnn,Lee,N/A\nBo,Ray,30\n", read "Name,,Age\nAnn,Lee,N/A\nBo,Ray,30\n")
     assert.equal("Item,2019\na,-\nb,3\n", read "Item,2019\n\na,-\nb,3\n")
   end)

@@ -128,6 +128,12 @@ describe("grouping", function()
       end
     )
 
+    it("takes Booleans and long numbers as labels", function()
+      local pivot = 'tw.rows("K %s", { { %s } }):pivot { name = "K", value = "COUNT(*)", labels = { %s } }'
+      assert.equal("True,False\n0,1\n", folder:csv(pivot:format("bool", "false", "true, false")))
+      assert.equal("100000000000001\n1\n", folder:csv(pivot:format("bigint", "1e14 + 1", "1e14 + 1")))
+    end)
+
     it(
       "fails on a label that is not listed",
       function()

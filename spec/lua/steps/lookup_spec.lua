@@ -37,6 +37,13 @@ describe("lookup", function()
     assert.equal("k,v\n0,x\n", output("k\n0\n", "k,v\n-0.0,x\n", options, '"k int"', '"k double"'))
   end)
 
+  it("matches a double with a decimal of any scale, but not with a long id beside it", function()
+    local script = lookup("k\n1\n123.45\n4.35\n9007199254740992\n9007199254740993\n",
+      "k,v\n1,a\n123.45,b\n4.35,c\n9007199254740992,d\n", '{ on = "k", add = "v", unmatched = "keep" }',
+      '"k decimal(38,22)"', '"k double"')
+    assert.equal("v\na\nb\nc\nd\n\n", folder:csv(script .. 's:select "v"'))
+  end)
+
   it("refuses keys of other differing types", function()
     folder:fails(lookup("Id\n1\n", "Id,v\n1,x\n", '{ on = "Id", add = "v" }', '"Id int"'), "job.lua:2", "Id", "int")
   end)

@@ -31,6 +31,16 @@ describe("script components", function()
       )
     end)
 
+    it("reject a long id that Lua has rounded", function()
+      for _, type in ipairs { "bigint", "decimal(20,0)" } do
+        local script = 'tw.rows("n bigint", { { 99999999999999 } }):script { add = "m ' .. type .. '", row = '
+          .. "function(row) row.m = %s end }:select 'm'"
+        folder:fails(script:format "row.n * 1001" .. ":discard(); tw.run()", "lost its last digits", "tw.decimal")
+        assert.equal("m\n100099999999998999\n", folder:csv(script:format "tw.decimal(row.n) * 1001"))
+        assert.equal("m\n1000000000000000000\n", folder:csv(script:format "1e18"))
+      end
+    end)
+
     it("route rows to named outputs, which must be read", function()
       local script = "local s = "
         .. NUMBERS
