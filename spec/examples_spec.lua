@@ -15,6 +15,7 @@ describe("the example", function()
       local result =
         folder:shell "env -u DEMO_URL -u WAREHOUSE_URL tideway run pipeline.lua && diff -r -x '*.db' expected out"
       assert.equal(0, result.status, result.stderr .. result.stdout)
+      assert.is_nil(result.stderr:find "never reaches a destination", result.stderr)
     end)
   end
 end)

@@ -2,6 +2,7 @@
 --
 --   script_started (path)
 --   declared (node)
+--   used (node)                     it is not dropped: it waits for a run, say, or was asked for its columns
 --   run_starting (program), run_finished (report, program, problem)   around every run, failed or not
 --   step_undone (entry)             what a step wrote did not last, and its entry in the report now says so
 --   task_started (name, attempt), task_finished (outcome)

@@ -65,6 +65,11 @@ local waiting = {}
 
 errors.observe(function() waiting = {} end)
 
+local function start_waiting(node)
+  waiting[#waiting + 1] = node
+  events.emit("used", node)
+end
+
 local function stop_waiting(node)
   for i = #waiting, 1, -1 do
     if waiting[i] == node then table.remove(waiting, i) end
@@ -92,8 +97,8 @@ function plan.add(node)
   for _, input in ipairs(node.inputs) do
     if input.node.watches then stop_waiting(input.node) end
   end
-  if node.watches then waiting[#waiting + 1] = node end
   events.emit("declared", node)
+  if node.watches then start_waiting(node) end
   return main
 end
 
@@ -138,7 +143,7 @@ function plan.add_destination(node)
     errors.raise("%s: %s is written already, by the destination at %s", node.kind, node.file, other.where or "?")
   end
   plan.add(node)
-  waiting[#waiting + 1] = node
+  start_waiting(node)
   return stream.destination(node)
 end
 

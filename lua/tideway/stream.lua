@@ -1,6 +1,7 @@
 -- Streams and destinations: what the calls of a script return. They only describe; see plan.lua.
 local catalog = require "tideway.catalog"
 local errors = require "tideway.errors"
+local events = require "tideway.events"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local types = require "tideway.types"
@@ -36,6 +37,7 @@ Stream.named, Destination.named = named, named
 
 ---@return { name: string, type: string }[]
 function Stream:columns()
+  events.emit("used", self.node)
   local columns = {}
   for i, column in ipairs(self.schema) do
     columns[i] = { name = column.name, type = types.name(column.type) }

@@ -231,6 +231,7 @@ function dtsx.run(folder, package, import_status, run_status)
   end
   local result = folder:shell(environment .. "tideway run out/Package.lua --quiet")
   assert(result.status == (run_status or 0), result.stderr .. script, 2)
+  assert(not result.stderr:find "never reaches a destination", result.stderr .. script, 2)
   return result
 end
 

@@ -3,6 +3,7 @@ local Builder = require "tideway.builder"
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local ffi = require "ffi"
+local events = require "tideway.events"
 local locale = require "tideway.locale"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
@@ -77,6 +78,7 @@ function tw.calendar(first, last, given)
   local described = days:derive(ATTRIBUTES, given)
   local calendar = described:select(order)
   described.node.internal, calendar.node.kind = true, "calendar"
+  events.emit("used", calendar.node) -- to the script it is a source
   return calendar
 end
 
