@@ -61,7 +61,7 @@ end
 ---@param options tideway.CleanseCommandOptions
 ---@return integer status
 function cleanse.execute(options)
-  return script.protect(function()
+  return input.protect(function()
     local tw = require "tideway"
     local kb, stream = tw.knowledge_base(options.rules), input.open(options)
     local columns = options.column[1] and options.column or named_like_domains(stream, kb)

@@ -2,7 +2,6 @@
 local input = require "tideway.cli.input"
 local names = require "tideway.names"
 local readable = require "tideway.readable"
-local script = require "tideway.cli.script"
 
 local discover = {}
 
@@ -111,7 +110,7 @@ end
 ---@param options tideway.DiscoverCommandOptions
 ---@return integer status
 function discover.execute(options)
-  return script.protect(function()
+  return input.protect(function()
     local stream = input.open(options)
     local columns = stream:columns()
     local wanted = names.search(columns, options.column) and options.column

@@ -1,4 +1,7 @@
 -- The data file that a command reads, and the options that say how.
+local errors = require "tideway.errors"
+local script = require "tideway.cli.script"
+
 local input = {}
 
 ---@class tideway.FileArguments
@@ -48,7 +51,7 @@ function input.declare(command)
   command:argument("file", "A delimited, Excel or JSON file, or - for standard input.")
   input.list_option(command, "--columns", 'Types for columns, such as "Qty int". The others are text.', "PHRASE")
   command:option("--delimiter", "What separates fields, such as ; or tab."):argname("D"):convert(to_delimiter)
-  command:option("--quote", "What quotes a field."):argname "Q"
+  command:option("--quote", "What quotes a field, or none."):argname "Q"
   command:option("--encoding", "Such as windows-1252; UTF-8 by default."):argname "E"
   command:option("--sheet", "A workbook's sheet, by name or number."):argname "S"
   command:option("--locale", "How numbers and dates are written, such as de-DE."):argname "L"
@@ -68,7 +71,7 @@ function input.open(options)
     columns = options.columns[1] and options.columns,
     null = options.null[1] and options.null,
     delimiter = options.delimiter,
-    quote = options.quote,
+    quote = options.quote ~= "none" and options.quote,
     locale = options.locale,
     encoding = options.encoding,
     sheet = options.sheet and (tonumber(options.sheet:match "^%d%d?$" or "") or options.sheet), -- 2024 is a name
@@ -79,6 +82,39 @@ function input.open(options)
   if options.no_header then given.header = false end
   local reader = READERS[ending] or "read_csv"
   return require(require("tideway.catalog").functions[reader])[reader](options.file, given)
+end
+
+-- The readers' advice as a script would follow it, and as a command line does.
+local FLAGS = {
+  { "header = false", "--no-header" },
+  { "quote = false", "--quote none" },
+  { "ragged = true", "--ragged" },
+  { 'delimiter = "\\t"', "--delimiter tab" },
+  { 'delimiter = (".-")', "--delimiter %1" },
+  { 'encoding = "(.-)"', "--encoding %1" },
+  { "skip = (%d)", "--skip %1" },
+}
+
+---A message with flags in place of the readers' options.
+---@param message string
+---@return string
+function input.with_flags(message)
+  for _, flag in ipairs(FLAGS) do
+    message = message:gsub(flag[1], flag[2])
+  end
+  return message
+end
+
+---Calls `action`, and shows what it raises in the words of the command line.
+---@param action fun()
+---@return integer status
+function input.protect(action)
+  return script.protect(function()
+    local ok, problem = xpcall(action, errors.with_traceback)
+    if ok then return end
+    if errors.is(problem) then problem.message = input.with_flags(problem.message) end
+    error(problem, 0)
+  end)
 end
 
 return input

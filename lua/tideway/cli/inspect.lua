@@ -1,7 +1,6 @@
 -- tideway inspect: shows how a file is read, and the columns that fit all of it.
 local input = require "tideway.cli.input"
 local phrases = require "tideway.phrases"
-local script = require "tideway.cli.script"
 
 local inspect = {}
 
@@ -36,7 +35,8 @@ local function describe(opened, rows, bad_rows, examples)
   end
   if bad_rows > 0 then lines[#lines + 1] = comment("%d more cannot be read, and were not judged:", bad_rows) end
   for _, row in ipairs(examples) do
-    lines[#lines + 1] = comment("  %s %d: %s", opened.unit or "line", tonumber(row.ErrorLine), row.ErrorReason)
+    local reason = input.with_flags(row.ErrorReason)
+    lines[#lines + 1] = comment("  %s %d: %s", opened.unit or "line", tonumber(row.ErrorLine), reason)
   end
   return lines
 end
@@ -61,7 +61,7 @@ end
 ---@return integer status
 function inspect.execute(options)
   local tables = require "tideway.cli.tables"
-  return script.protect(function()
+  return input.protect(function()
     if tables.is_url(options.file) then return tables.show(options.file, options.table, options.find) end
     inspect_file(options)
   end)

@@ -1,6 +1,5 @@
 -- tideway profile: describes each column of a file.
 local input = require "tideway.cli.input"
-local script = require "tideway.cli.script"
 
 local profile = {}
 
@@ -23,7 +22,7 @@ end
 ---@param options tideway.ProfileCommandOptions
 ---@return integer status
 function profile.execute(options)
-  return script.protect(function()
+  return input.protect(function()
     input.open(options):profile(options.output or "-", { keys = options.key, dependencies = options.dependency })
     require("tideway").run()
   end)

@@ -29,7 +29,6 @@ local FIELDS = {
   secret = "boolean",
   env = "string",
 }
-local MOST_DIGITS = 38
 
 local function is_single(value) return type(value) ~= "table" and type(value) ~= "function" end
 
@@ -64,13 +63,9 @@ end
 ---@return string? reason
 local function parse(type, text, pattern)
   if type.kind == C.TW_STRING or type.kind == C.TW_BYTES then return text end
-  local is_decimal = type.kind == C.TW_DECIMAL
-  local wide = is_decimal and { kind = type.kind, precision = MOST_DIGITS, scale = type.scale, length = 0 } or type
-  local vector, reason = require("tideway.value.single").parse(wide, text, pattern)
+  local vector, reason = require("tideway.value.single").parse(type, text, pattern)
   if not vector then return nil, reason end
-  local value = values.reader(wide)(vector, 0)
-  if is_decimal and #tostring(value):match "^%-?0*(%d*)" > type.precision - type.scale then return nil, "too large" end
-  return value
+  return values.reader(type)(vector, 0)
 end
 
 ---An environment variable's text. Schedulers leave unset ones empty, so that is no value either.

@@ -47,12 +47,12 @@ local function conversion_of(type, pattern, parsing)
   end
   local locale_name = pattern and require("tideway.settings").current.locale
   local known = branch(branch(conversions, locale_name or false), pattern or false)
-  local key = (type.scale * 16 + type.kind) * 2 + (parsing and 1 or 0)
+  local key = ((type.precision * 64 + type.scale) * 16 + type.kind) * 2 + (parsing and 1 or 0)
   if not known[key] then known[key] = compile(type, pattern, locale_name, parsing) end
   return known[key]
 end
 
----@param type tideway.Type if a decimal, then of 38 digits
+---@param type tideway.Type
 ---@param text string
 ---@param pattern? string
 ---@return any vector of one row, which lasts until the next call; nil if the text is no such value

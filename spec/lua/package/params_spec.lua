@@ -17,7 +17,8 @@ describe("a package", function()
     local given = "-q --set n=4 --set on=true --set day=2024-02-29 --set cost=1.5"
     assert.equal("5\ttrue\t2024-02-29\t1.50\t8\n", folder:succeeds(source, given))
     refused(source, "--set n=many", "parameter n", '"many"')
-    refused(source, "--set cost=100", "too large")
+    refused(source, "--set cost=100", "out of range for decimal(4,2)")
+    refused(source, "--set cost=1.234", "which decimal(4,2) would drop")
     refused("tw.params { day = { required = true } }", "", "--set day=")
   end)
 
