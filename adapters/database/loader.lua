@@ -265,7 +265,8 @@ end
 ---@param hooks tideway.LoaderHooks
 ---@return tideway.Node
 function loader.node(stream, db, hooks)
-  local locale_of, load = locale.chooser(hooks.kind), nil
+  local locale_of = locale.chooser(hooks.kind)
+  local load
   return {
     kind = hooks.kind,
     inputs = { stream },

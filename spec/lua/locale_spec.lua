@@ -44,6 +44,11 @@ describe("a column of text", function()
     assert.equal("p\n1234\n", folder:csv(late .. 's:convert "p double"'))
   end)
 
+  it("is profiled by its locale", function()
+    folder:succeeds(GERMAN .. ':select("p"):profile "p.json"; tw.run()')
+    assert.matches('"mean": ?617%.617', folder:read "p.json")
+  end)
+
   it("leaves other columns and constants in an expression to their own locales", function()
     local both = GERMAN .. ":lookup(" .. ENGLISH .. ', { on = "k", add = "q = p" }):limit(1)'
     local sum = [[:derive('s = (DT_NUMERIC,9,3)p + (DT_NUMERIC,9,3)q + (DT_NUMERIC,9,3)"0.001"'):select "s"]]
@@ -58,6 +63,22 @@ describe("a column of text", function()
     folder:fails(mixed .. cleanse, "several locales")
     assert.equal("k\nA\n", folder:csv(mixed .. ':convert("k string(1)"):derive("k = UPPER(k)"):select("k"):limit(1)'))
     assert.equal("p\n1234\n", folder:csv(mixed .. ':convert("p double", { locale = "de-DE" }):select("p"):limit(1)'))
+  end)
+
+  it("keeps the size of a number that passes through it", function()
+    folder:succeeds [[
+      local s = tw.rows("P double", { { 1.234 } })
+      s:write_excel "p.xlsx"; s:write_json "p.json"; tw.run()
+    ]]
+    for _, source in ipairs {
+      'tw.read_excel "p.xlsx"',
+      'tw.read_json "p.json"',
+      'tw.rows("P", { { 1.234 } })',
+      [[tw.rows("P", { { "1,234" } }):cleanse(tw.knowledge_base 'domain "P" { type = "double" }', "P"):select "P"]],
+      'tw.source { columns = "P", rows = function(out) out:add().P = tw.decimal "1.234" end }',
+    } do
+      assert.equal('P\n"1,234"\n', folder:csv('tw.settings { locale = "de-DE" }; ' .. source .. ':convert "P double"'))
+    end
   end)
 end)
 
@@ -80,7 +101,16 @@ databases.each(function(kind)
     ["the locale of tw.settings"] = SETTING .. 'tw.read_csv("de.csv", { delimiter = ";" }):write_table(db, "t")',
     ["its locale, into a dimension"] = GERMAN .. ':write_dimension(db, "t", { key = "k", changing = { "p", "d" } })',
   } do
-    it("loads text by " .. name, function() assert.equal("p,d\n1234.000,2018-05-01\n1.234,2018-05-02\n", loaded(source)) end)
+    it("loads text by " .. name, function()
+      assert.equal("p,d\n1234.000,2018-05-01\n1.234,2018-05-02\n", loaded(source))
+    end)
+  end
+
+  if kind.name == "postgres" then
+    it("does not leave a decimal comma for the server to read", function()
+      local create = 'db:execute "CREATE TABLE n (p numeric)"; '
+      folder:fails(opening .. create .. GERMAN .. ':select("p"):write_table(db, "n")', "decimal comma")
+    end)
   end
 
   it("reads the database's own numbers alike in every locale, and its text by the locale", function()

@@ -154,8 +154,7 @@ function Component:property_code(name)
   return computed or text and code.string(text)
 end
 
----SSIS reads text by the locale of the component, not of its source. So once a flow has two locales, each step names its
----own.
+---SSIS reads text by the locale of the component, not of the source. So in a flow with two, each step names its own.
 ---@param name? string by default the component's
 ---@return string? # code for the option, if it is needed
 function Component:locale_option(name)

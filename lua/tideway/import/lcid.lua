@@ -19,6 +19,8 @@ end
 ---The name of the locale that a task or a container has or inherits.
 ---@param element? tideway.Element
 ---@return string
-function lcid.of(element) return element and (lcid.name(element.attr.LocaleID) or lcid.of(element.parent)) or "en-US" end
+function lcid.of(element)
+  return element and (lcid.name(element.attr.LocaleID) or lcid.of(element.parent)) or "en-US"
+end
 
 return lcid

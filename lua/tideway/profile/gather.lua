@@ -39,6 +39,12 @@ local function readings_of(column)
   return list
 end
 
+-- The column's locale, if it would make other numbers of its text than no locale does.
+local function comma_locale(column)
+  local own = column.type.kind == C.TW_STRING and column.locale or nil
+  return C.tw_locale_decimal_mark(own) ~= ("."):byte() and own or nil
+end
+
 local function build_column(builder, column, place, method)
   local readings = method.readings_of(column)
   return {
@@ -47,7 +53,8 @@ local function build_column(builder, column, place, method)
     reading_count = #readings,
     readings = builder:array("tw_reading", readings, function(name)
       local type, pattern = types.parse_type(name)
-      local fields = { from = types.STRING, to = type, pattern = pattern, locale = method.locale }
+      local fields = { from = types.STRING, to = type, pattern = pattern }
+      fields.locale = method.locale or types.is_number(type) and comma_locale(column) or nil
       local conversion = name ~= "string" and builder:conversion("profile", fields) or nil
       return { conversion = conversion, type = type, is_measured = name == "double" }
     end),
@@ -127,6 +134,7 @@ local function figures_of(column, found, rows)
   local name, reading = best_reading(column, found)
   if not name then return figures end
   figures.min, figures.max = text_of(reading.ends[0]), text_of(reading.ends[1])
+  if name == DECIMAL and comma_locale(column) then name = "double" end -- digits are counted about a point
   if column.type.kind == C.TW_STRING and name ~= "string" then figures.looks_like = narrowed(name, found) end
   if types.is_number(reading.type) then add_distribution(figures, found.distribution) end
   return figures

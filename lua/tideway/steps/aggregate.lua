@@ -26,7 +26,7 @@ function Stream:aggregate(list, given)
     local name, call = phrases.assignment(phrase)
     if not name then errors.raise('aggregate: write "Name = FUNCTION(expression)", not %s', errors.quote(phrase)) end
     measures[i] = grouping.measure("aggregate", self.schema, name --[[@as string]], call, given)
-    columns[i] = names.column_like(measures[i], name)
+    columns[i] = names.column_like(measures[i], name --[[@as string]])
   end
   return grouping.add("aggregate", self, given, measures, columns)
 end

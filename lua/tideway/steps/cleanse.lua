@@ -104,8 +104,8 @@ local function output_schema(input, cleansed)
   for _, each in ipairs(cleansed) do
     local column = each.column
     local is_text = column.type.kind == C.TW_STRING or each.domain.formatted
-    schema[each.place] = names.column_like(column, column.name, is_text and types.STRING or nil)
-    schema[each.place].locale = each.text_locale
+    local clean = names.column_like(column, column.name, is_text and types.STRING or nil)
+    schema[each.place], clean.locale = clean, each.text_locale
     each.first_added = #schema
     append(column.name .. "_Source", column.type, column)
     append(column.name .. "_Status", types.STRING)

@@ -24,8 +24,8 @@ function Stream:derive(derivations, given)
     if not name then errors.raise('derive: write "Name = expression", not %s', errors.quote(phrase)) end
     local compiled = expression.compile(source, schema, { locale = given.locale })
     local place = names.search(schema, name --[[@as string]]) or #schema + 1
-    local column = { name = schema[place] and schema[place].name or name, type = compiled.type, locale = compiled.locale }
-    sources[column] = {}
+    local column = { name = schema[place] and schema[place].name or name, type = compiled.type }
+    column.locale, sources[column] = compiled.locale, {}
     for k, read in ipairs(compiled.reads) do
       sources[column][k] = schema[read]
     end

@@ -7,8 +7,8 @@ describe("imported row transformations", function()
   local COLUMNS = { "Id i4", "Name wstr(6)", "Qty wstr(5)" }
 
   ---Runs the components on three rows. `sinks` lists, for each output, the columns that go to the file of its name.
-  local function run(components, sinks, run_status)
-    folder:write("in.csv", "Id,Name,Qty\n1,Ann,7\n2,Robert,x\n3,,12\n")
+  local function run(components, sinks, run_status, file)
+    folder:write("in.csv", file and file.text or "Id,Name,Qty\n1,Ann,7\n2,Robert,x\n3,,12\n")
     local source = {
       connection = "In",
       dtsx.output("Out", COLUMNS, {
@@ -19,7 +19,7 @@ describe("imported row transformations", function()
       properties = { RetainNulls = true },
     }
     table.insert(components, 1, dtsx.component("Read", "FlatFileSource", source))
-    local package = { dtsx.flat_file("In", "in.csv", COLUMNS), dtsx.variable("Seen", 0) }
+    local package = { dtsx.flat_file("In", "in.csv", COLUMNS, file and file.attributes), dtsx.variable("Seen", 0) }
     for from, columns in pairs(sinks) do
       local externals = {}
       for i, column in ipairs(columns) do
@@ -130,6 +130,13 @@ describe("imported row transformations", function()
     }, { ["Step.Out"] = { "Number", "Cut" }, ["Step.Bad"] = { "Qty" } })
     assert.equal("7,An;12,;", rows "Step.Out")
     assert.equal("x;", rows "Step.Bad")
+  end)
+
+  it("convert by their own locale, and not by that of the file", function()
+    local column = { "Number numeric(9,3)", properties = { SourceInputColumnLineageID = "#{Qty}" } }
+    local german = { text = "Id,Name,Qty\n1,Ann,1.234\n", attributes = { LocaleID = 1031 } }
+    run({ step("DataConvert", {}, { column }) }, { ["Step.Out"] = { "Number" } }, 0, german)
+    assert.equal("1.234;", rows "Step.Out")
   end)
 
   it("copy, change case and audit", function()
