@@ -168,4 +168,12 @@ describe("a knowledge base", function()
     local kb = tw.knowledge_base 'domain "A" { rules = { rule("R", function(value)\nreturn value.x.y end) } }'
     support.contains(tostring(select(2, pcall(kb.check, kb, "A", "v"))), "rules:2:", '"v"')
   end)
+
+  it("does not correct a value that is equally like two others", function()
+    local kb = tw.knowledge_base [[
+      domain "D" { values = { "Iran", "Iraq" }, synonyms = { Oman = { "Omen" } }, auto_correct = 0.7 }
+    ]]
+    assert.same({ "Irak", "Suggested" }, { unpack({ kb:check("D", "Irak") }, 1, 2) })
+    assert.same({ "Oman", "Corrected" }, { unpack({ kb:check("D", "Omin") }, 1, 2) })
+  end)
 end)

@@ -95,6 +95,30 @@ describe("read_csv, given a file as people save it,", function()
       'tw.read_csv("in.csv"):discard(); local s = tw.run().steps.read_csv; print(s.read, s.skipped, s.notes[1])'
     assert.equal("3\t1\tin.csv: the header is on line 2, below 1 title line\n", folder:succeeds(script))
   end)
+
+  it("refuses a file of another format", function()
+    local rows = 'tw.rows("A", { { "x" } })'
+    folder:succeeds(rows .. ':write_excel "in.xlsx"; ' .. rows .. ':write_json "in.json"; tw.run()')
+    folder:fails('tw.read_csv "in.xlsx"', "tw.read_excel")
+    folder:fails('tw.read_csv "in.json"', "tw.read_json")
+    folder:write("page.csv", "<!DOCTYPE html>\n<p>Please log in</p>\n")
+    folder:fails('tw.read_csv "page.csv"', "a web page")
+  end)
+
+  it("passes over a last Ctrl-Z", function()
+    folder:write("two.csv", "A,B\r\n1,2\r\n\26")
+    folder:write("one.csv", "A\r\n1\r\n\26")
+    assert.equal("A,B\n1,2\n", folder:csv 'tw.read_csv "two.csv"')
+    assert.equal("A\n1\n", folder:csv 'tw.read_csv "one.csv"')
+    assert.equal("A,B\n1,2\n", folder:csv 'tw.read_fixed("two.csv", { header = true, widths = { 1, 1, 1 } }):drop ","')
+  end)
+
+  it("takes a delimiter at the end of every record but the header", function()
+    folder:write("in.csv", "A|B\nx|1|\ny|2|\n")
+    assert.equal("A,B\nx,1\ny,2\n", folder:csv 'tw.read_csv "in.csv"')
+    folder:write("in.csv", "Name,Note\nAda,x\nSmith, John,\n")
+    folder:fails('tw.read_csv("in.csv"):discard(); tw.run()', "line 3", "too many fields")
+  end)
 end)
 
 describe("a pattern", function()

@@ -153,6 +153,12 @@ describe("write_csv", function()
       assert_untouched()
     end)
   end)
+
+  it("refuses the name of another format, and a word for a delimiter", function()
+    local rows = 'tw.rows("A", { { "x" } })'
+    folder:fails(rows .. ':write_csv "out.xlsx"', "write_excel")
+    folder:fails(rows .. ':write_csv("-", { delimiter = "tab" })', [[write "\t"]])
+  end)
 end)
 
 describe("a typed value", function()

@@ -163,4 +163,12 @@ describe("read_excel", function()
     refuses({ { { { "\255" } } } }, "", "not UTF-8")
     refuses({ { "" }, sizes = { ["xl/s1.xml"] = 2e9 } }, "", "limit of 500 times")
   end)
+
+  it("ignores a stray space beside the table", function()
+    folder:succeeds [[
+      tw.rows({ "A", "B", "C" }, { { "A", "B" }, { "x", "y", " " } }):write_excel("in.xlsx", { header = false })
+      tw.run()
+    ]]
+    assert.equal("A,B\nx,y\n", folder:csv 'tw.read_excel "in.xlsx"')
+  end)
 end)

@@ -117,6 +117,11 @@ describe("read_json", function()
       support.same_text(csv, folder:csv(("tw.read_json %q"):format(name)))
     end
   end)
+
+  it("reads an array under the name of JSON Lines", function()
+    folder:write("in.jsonl", '[\n{"A":1},\n{"A":2}\n]\n')
+    assert.equal("A\n1\n2\n", folder:csv 'tw.read_json "in.jsonl"')
+  end)
 end)
 
 describe("write_json", function()

@@ -169,4 +169,8 @@ describe("write_excel", function()
     support.contains(part "worksheets/sheet1", '"Z2"', '"AA2"', '"ZZ2"', '"AAA2"', '"XFD2"')
     folder:fails(wide(16385), "16,384 columns")
   end)
+
+  it("refuses the name of another format", function()
+    folder:fails('tw.rows("A", { { "x" } }):write_excel "out.csv"', "would hold .xlsx")
+  end)
 end)

@@ -14,4 +14,8 @@ describe("the table of functions", function()
     "is what the manual shows",
     function() support.same_text(functions.page(), support.read(functions.PAGE), "the page is stale: run make docs") end
   )
+
+  it("says what to write for a function of SQL or Excel", function()
+    support.contains(select(2, pcall(expression.evaluate, "IIF(TRUE, 1, 2)")), "? a : b")
+  end)
 end)

@@ -224,4 +224,10 @@ describe("fuzzy matching", function()
       end)
     end
   end)
+
+  it("matches nothing with a blank value, as with NULL", function()
+    local rows = 'tw.rows("N", { { "" }, { " " }, { "" } })'
+    assert.equal("GroupId\n1\n2\n3\n", folder:csv(rows .. ':fuzzy_group({ on = "N" }):select "GroupId"'))
+    folder:fails(("%s:fuzzy_lookup(%s, { on = 'N' }):discard(); tw.run()"):format(rows, rows), "unmatched")
+  end)
 end)
