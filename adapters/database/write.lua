@@ -106,7 +106,7 @@ end
 
 local function key_of(job, described)
   if job.key then return job.key end
-  if not described.keys[1] then
+  if not described.keys[1] or described.keys[2] and described.lacks_primary then
     errors.raise('%s: mode = "%s" needs a key, since %s has no primary key', STEP, job.mode, described.name)
   end
   local places = {}

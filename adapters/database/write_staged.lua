@@ -113,8 +113,9 @@ end
 
 local function insertion(self, rows)
   local into, values = each(self, self.columns, "?", ", "), each(self, self.columns, "s.?", ", ")
-  local verb, form = self.load.db.dialect.insert or "INSERT", "%s INTO %s (%s) SELECT %s FROM %s ORDER BY s.%s"
-  return { count = "inserted", sql = form:format(verb, self.table.sql, into, values, rows, self.load.ordinal) }
+  local query = ("SELECT %s FROM %s ORDER BY s.%s"):format(values, rows, self.load.ordinal)
+  local form = self.load.db.dialect.insert or "INSERT INTO %s (%s) %s"
+  return { count = "inserted", sql = form:format(self.table.sql, into, query) }
 end
 
 ---Whether there are more than `count` of these rows, which are a FROM and a WHERE.

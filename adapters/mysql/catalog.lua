@@ -124,12 +124,14 @@ function catalog.describe(db, name)
       generated = generated,
     }
   end
-  local keys, parents = group_keys(db:rows(KEYS, place))
+  local parts = db:rows(KEYS, place)
+  local keys, parents = group_keys(parts)
   return {
     name = found.name,
     sql = full_name(found.owner, found.name),
     columns = columns,
     keys = keys,
+    lacks_primary = not parts[1] or parts[1].label ~= "PRIMARY",
     parents = parents,
     transactional = found.transactions ~= "NO",
   }

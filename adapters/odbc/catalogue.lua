@@ -165,10 +165,11 @@ local function keys_of(db, entry, columns)
   for _, rows in ipairs(grouped(list(db, O.TW_ODBC_PRIMARY_KEY, entry.schema, entry.name), 6, 5)) do
     add(rows, 4)
   end
+  local has_primary = keys[1] ~= nil
   for _, rows in ipairs(grouped(list(db, O.TW_ODBC_UNIQUE_KEYS, entry.schema, entry.name), 6, 8)) do
     add(rows, 9)
   end
-  return keys
+  return keys, has_primary
 end
 
 ---@param db tideway.Database
@@ -183,11 +184,13 @@ function catalogue.describe(db, name)
     parents[i] = { columns = cells(rows, 8), table = quoted(db, rows[1][2], rows[1][3]), keys = cells(rows, 4) }
     parents[i].may_wait = rows[1][14] == INITIALLY_DEFERRED or nil
   end
+  local keys, has_primary = keys_of(db, entry, by_name)
   return {
     name = entry.name,
     sql = quoted(db, entry.schema, entry.name),
     columns = columns,
-    keys = keys_of(db, entry, by_name),
+    keys = keys,
+    lacks_primary = not has_primary,
     parents = parents,
   }
 end

@@ -28,7 +28,9 @@ tw_text tw_odbc_narrow(tw_arena *arena, const SQLWCHAR *units, size_t count) {
 }
 
 static bool blames_data(const char *state) {
-  return !strncmp(state, "22", 2) || !strncmp(state, "23", 2) || !strcmp(state, "01004") || !strcmp(state, "01S07");
+  if (!strcmp(state, "P0001")) return true; /* a PostgreSQL trigger's RAISE EXCEPTION */
+  return !strncmp(state, "22", 2) || !strncmp(state, "23", 2) || !strncmp(state, "44", 2) || !strcmp(state, "01004") ||
+         !strcmp(state, "01S07");
 }
 
 static void report(const SQLWCHAR *message, tw_error *error) {

@@ -34,7 +34,11 @@ static tw_db_outcome failure(const connection *self, const PGresult *result, tw_
   const char *more = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
   if (!more) more = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
   tw_fail(error, "%s%s%s", message, more ? ". " : "", more ? more : "");
-  return state[0] == '2' && (state[1] == '2' || state[1] == '3') ? TW_DB_REFUSED : TW_DB_FAILED;
+  /* Bad data, a constraint, a view's check, a value too long for its index, or a trigger's RAISE EXCEPTION. */
+  static const char *const refusals[] = {"22", "23", "44", "54000", "P0001"};
+  for (size_t i = 0; i < TW_COUNT(refusals); i++)
+    if (strncmp(state, refusals[i], strlen(refusals[i])) == 0) return TW_DB_REFUSED;
+  return TW_DB_FAILED;
 }
 
 static bool has_tag(PGresult *result, const char *tag) { return strncmp(PQcmdStatus(result), tag, strlen(tag)) == 0; }

@@ -12,7 +12,7 @@ local dialect = { name = "sqlite", is_embedded = true, begin = "BEGIN IMMEDIATE"
 dialect.triggers_skip = true
 dialect.adopt_spellings = require("tideway.adapters.sqlite.spelling").adopt
 -- OR ABORT overrules a table that would ignore or replace a row on a conflict.
-dialect.insert = "INSERT OR ABORT"
+dialect.insert = "INSERT OR ABORT INTO %s (%s) %s"
 dialect.read_only = "PRAGMA query_only = ON"
 if session.rehearsal then dialect.begin = "BEGIN" end -- IMMEDIATE counts as a write
 
@@ -96,8 +96,9 @@ local function column_of(rows, name)
   return list
 end
 
-local TABLES =
-  "SELECT name, sql FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
+local TABLES = [[
+  SELECT name, sql, home FROM (SELECT *, 'main' AS home FROM sqlite_schema UNION ALL SELECT *, 'temp' FROM temp.sqlite_schema)
+  WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\']]
 
 ---@param db tideway.Database
 ---@return string[]
@@ -119,7 +120,8 @@ end
 
 local function keys_of(db, name, columns)
   local keys = { column_of(db:rows("SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", name), "name") }
-  if not keys[1][1] then keys[1] = nil end
+  local has_primary = keys[1][1] ~= nil
+  if not has_primary then keys[1] = nil end
   for _, index in
     ipairs(db:rows([[SELECT name FROM pragma_index_list(?) WHERE "unique" AND origin <> 'pk' AND NOT partial]], name))
   do
@@ -130,7 +132,7 @@ local function keys_of(db, name, columns)
     local is_row_id = keys[1] and #keys[1] == 1 and column.in_key and column.sql_type:upper() == "INTEGER"
     column.has_default = column.has_default or is_row_id
   end
-  return keys
+  return keys, has_primary
 end
 
 -- No pragma says which foreign keys are deferred, so if the definition has one, any may be.
@@ -152,12 +154,15 @@ end
 ---@param name string
 ---@return table?
 function dialect.describe(db, name)
-  local found =
-    db:rows(TABLES .. " AND (name = ?1 COLLATE NOCASE OR 'main.' || name = ?1 COLLATE NOCASE)", { name, n = 1 })[1]
+  -- As in SQL, a temporary table hides another of its name.
+  local named = " AND (name = ?1 COLLATE NOCASE OR home || '.' || name = ?1 COLLATE NOCASE) ORDER BY home DESC"
+  local found = db:rows(TABLES .. named, { name, n = 1 })[1]
   if not found then return nil end
   local columns = {}
   for i, row in ipairs(db:rows("SELECT * FROM pragma_table_xinfo(?) WHERE hidden <> 1", found.name)) do
     local collation = collation_of(found.sql or "", row.name)
+    -- Only a STRICT table leaves the values of ANY as they are, which a staging table does with no type.
+    if row.type:upper() == "ANY" and found.sql:lower():find "strict[^)]*$" then row.type = "" end
     columns[i] = {
       name = row.name,
       type = type_of(row.type),
@@ -169,11 +174,13 @@ function dialect.describe(db, name)
       in_key = row.pk > 0,
     }
   end
+  local keys, has_primary = keys_of(db, found.name, columns)
   return {
     name = found.name,
-    sql = "main." .. dialect.quote(found.name),
+    sql = found.home .. "." .. dialect.quote(found.name),
     columns = columns,
-    keys = keys_of(db, found.name, columns),
+    keys = keys,
+    lacks_primary = not has_primary,
     parents = parents_of(db, found.name, found.sql or ""),
   }
 end

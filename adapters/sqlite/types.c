@@ -45,7 +45,7 @@ tw_type tw_sqlite_type(const char *declared) {
 }
 
 bool tw_sqlite_keeps_number(const char *declared) {
-  bool has_no_type = !*declared || strncasecmp(declared, " COLLATE", 8) == 0 || strcasecmp(declared, "ANY") == 0;
+  bool has_no_type = !*declared || strncasecmp(declared, " COLLATE", 8) == 0;
   bool is_text = strcasestr(declared, "CHAR") || strcasestr(declared, "CLOB") || strcasestr(declared, "TEXT");
   return !has_no_type && !is_text && tw_sqlite_type(declared).kind == TW_STRING;
 }

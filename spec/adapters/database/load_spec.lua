@@ -201,6 +201,30 @@ databases.each(function(kind)
       assert.equal("3 ", error_lines())
     end)
 
+    it("does not guess between two unique keys", function()
+      run [[db:execute "CREATE TABLE t (a INT UNIQUE, b INT UNIQUE)"]]
+      folder:write("in.csv", "a,b\n1,2\n")
+      fails([[load("t", { mode = "upsert" })]], "needs a key")
+    end)
+
+    if kind.name == "postgres" or kind.name == "odbc" then
+      it("sends a row that a trigger raises at to .errors", function()
+        make_items()
+        run [[db:execute [=[CREATE FUNCTION halt() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$]=]
+          db:execute "CREATE TRIGGER halt BEFORE INSERT ON item FOR EACH ROW WHEN (NEW.id = 4) EXECUTE FUNCTION halt()"]]
+        folder:write("in.csv", "id,name\n3,a\n4,b\n")
+        assert.equal("1+ 0~ 0- 1!\n0+ 1~ 0- 1!\n", run [[load "item"; load("item", { mode = "upsert" })]])
+      end)
+    end
+
+    if kind.name == "postgres" then
+      it("upserts by an identity that is generated always", function()
+        run [[db:execute "CREATE TABLE t (id INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name TEXT)"]]
+        folder:write("in.csv", "id,name\n3,a\n")
+        assert.equal("1+ 0~ 0- 0!\n0+ 1~ 0- 0!\n", run [[for _ = 1, 2 do load("t", { mode = "upsert" }) end]])
+      end)
+    end
+
     it("replaces rows that are each other's parents", function()
       run [[db:execute "CREATE TABLE staff (id INT PRIMARY KEY, boss INT, FOREIGN KEY (boss) REFERENCES staff (id))"]]
       folder:write("in.csv", "id,boss\n1,\n2,1\n")
@@ -237,6 +261,13 @@ databases.each(function(kind)
         run [[db:execute "CREATE TRIGGER halt BEFORE UPDATE ON item BEGIN SELECT RAISE(ROLLBACK, 'closed'); END"]]
         folder:write("in.csv", "id,name\n1,a\n")
         fails([[load("item", { mode = "update" })]], "closed")
+      end)
+
+      it("loads a temporary table, and keeps the text in a strict ANY", function()
+        folder:write("in.csv", "id,a\n1,007\n")
+        local source = [[db:execute "CREATE TEMP TABLE t (id INT PRIMARY KEY, a ANY) STRICT"
+          load("t", { mode = "upsert", create = true }); show "SELECT * FROM t"]]
+        assert.equal("1+ 0~ 0- 0!\n1,007\n", run(source))
       end)
 
       it("finds keys that another program spelt", function()
