@@ -93,6 +93,22 @@ local CASES = {
   },
 }
 
+describe("under a cap on memory and time", function()
+  local folder = support.folder(before_each, after_each)
+
+  it("a million spaces inside a header or a phrase are read", function()
+    folder:write("in", "a" .. (" "):rep(1e6) .. "b,n\nx,1\n")
+    folder:script [[
+      local gap = (" "):rep(1e6)
+      tw.read_csv("in", { columns = "n" .. gap .. "decimal(9,0)" })
+        :derive("m" .. gap .. "= n +" .. gap .. "1")
+        :aggregate({ "total = SUM(m *" .. gap .. "2)" })
+        :write_csv "-"
+      tw.run()]]
+    assert.equal("total\n4\n", folder:shell(CAPS .. "tideway run job.lua --quiet --threads 2").stdout)
+  end)
+end)
+
 describe("just past its limit, and under a cap on memory and time, the run is refused:", function()
   local folder = support.folder(before_each, after_each)
 

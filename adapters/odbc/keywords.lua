@@ -1,6 +1,7 @@
 -- Connection strings: what we add for the drivers that we know, and what must be kept out of messages.
 local ffi = require "ffi"
 local O = require "tideway.plugin" "odbc"
+local trim = require "tideway.trim"
 local url = require "tideway.adapters.database.url"
 
 local keywords = {}
@@ -42,7 +43,7 @@ local function read_value(text, at)
   local opening = text:match("^%s*{()", at)
   if not opening then
     local value, after = text:match("^([^;]*);?()", at)
-    return value:match "^%s*(.-)%s*$", after
+    return trim(value), after
   end
   local closing = opening + #(text:sub(opening):gsub("}}", "__"):match "^[^}]*")
   local after = text:match("^}%s*;()", closing) or text:match("^}%s*()$", closing)

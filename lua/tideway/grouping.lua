@@ -8,6 +8,7 @@ local names = require "tideway.names"
 local options = require "tideway.options"
 local phrases = require "tideway.phrases"
 local plan = require "tideway.plan"
+local trim = require "tideway.trim"
 local types = require "tideway.types"
 
 local grouping = {}
@@ -75,7 +76,8 @@ end
 ---@param given tideway.GroupingOptions
 ---@return tideway.Measure
 function grouping.measure(step, schema, name, call, given)
-  local called, source = call:match "^%s*([%a_]+)%s*%(%s*(.-)%s*%)%s*$"
+  local called, source = call:match "^%s*([%a_]+)%s*%((.*)%)%s*$"
+  source = source and trim(source)
   if not called or not is_balanced(source) then
     local format = "%s: write one function around an expression, such as SUM(Qty * Price), not %s. "
       .. "To calculate with the results, use derive afterwards."
@@ -92,7 +94,7 @@ function grouping.measure(step, schema, name, call, given)
     kind, source = C.TW_MEASURE_COUNT_DISTINCT, source:sub(#"DISTINCT" + 1)
   end
   local argument = expression.compile(source, schema, { locale = given.locale })
-  local first_read, bare = schema[argument.reads[1]], phrases.name(source:match "^[%s(]*(.-)[%s)]*$")
+  local first_read, bare = schema[argument.reads[1]], phrases.name(source:match "^[%s(]*(.*[^%s)])" or "")
   local column = first_read and names.fold(bare) == names.fold(first_read.name) and first_read or nil
   check_argument(step, called, source, argument.type, column)
   local looks = called ~= "COUNT" and column and column.looks or nil

@@ -2,6 +2,7 @@
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local ffi = require "ffi"
+local session = require "tideway.session"
 
 local locale = {}
 
@@ -14,7 +15,7 @@ locale.MIXED = C.tw_locale_mixed()
 ---@param step? string for messages
 ---@return any handle a tw_locale, which lasts as long as the process; nil for none
 function locale.handle(name, step)
-  name = name or require("tideway.settings").current.locale
+  name = name or session.settings.locale
   if not name then return nil end
   local problem = ffi.new "tw_error"
   local handle = C.tw_locale_named((name:gsub("%z", "?")), problem)

@@ -1,5 +1,6 @@
 -- The short phrases that steps take: "Qty", "[Order Date]", "New = Old".
 local errors = require "tideway.errors"
+local trim = require "tideway.trim"
 
 local phrases = {}
 
@@ -38,7 +39,7 @@ end
 ---@return boolean bracketed
 function phrases.name(text)
   local inner = text:match "^%s*%[(.*)%]%s*$"
-  return inner or text:match "^%s*(.-)%s*$", inner ~= nil
+  return inner or trim(text), inner ~= nil
 end
 
 ---A name as a phrase must have it: in brackets, unless it is one plain word.
@@ -53,10 +54,11 @@ function phrases.quote(name) return name:find "^[%a_][%w_]*$" and name or "[" ..
 function phrases.assignment(phrase)
   local name, rest = phrase:match "^%s*%[([^%]]+)%]%s*=(.*)$"
   if not name then
-    name, rest = phrase:match '^%s*([^%s=%["][^="]-)%s*=(.*)$'
+    name, rest = phrase:match '^%s*([^%s=%["][^="]*)=(.*)$'
+    name = name and trim(name)
   end
   if not name or rest:find "^=" or name:find "[<>!]$" then return nil, phrase end
-  return name, rest:match "^%s*(.-)%s*$"
+  return name, trim(rest)
 end
 
 ---Both names of "Left = Right"; a lone name is both.

@@ -12,6 +12,9 @@
 ---@field calls table<string, integer> how often the running task, or else the script, has called each
 local session = { given = {}, call_path = {}, calls = {}, skips = {}, started = os.time() }
 
+---@type tideway.Settings
+session.settings = { block_size = 128 * 1024, portable = false }
+
 ---@class tideway.Skip
 ---@field what string
 ---@field where? string

@@ -2,6 +2,7 @@
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local options = require "tideway.options"
+local session = require "tideway.session"
 
 ---@class tideway.Settings
 ---@field locale? string such as "de-DE", for the steps that are declared afterwards
@@ -23,8 +24,7 @@ local KINDS = {
 }
 local LARGEST_BLOCK, SMALLEST_BUDGET = 2 ^ 22, 2 ^ 16
 
----@type tideway.Settings
-settings.current = { block_size = 128 * 1024, portable = false }
+settings.current = session.settings
 
 -- What the command line has said, which a script cannot change.
 local fixed = {}

@@ -2,6 +2,7 @@
 local C = require "tideway.c"
 local errors = require "tideway.errors"
 local ffi = require "ffi"
+local trim = require "tideway.trim"
 
 local types = {}
 
@@ -76,10 +77,6 @@ for ours, theirs in pairs {
   end
 end
 
----@param text string
----@return string
-local function trim(text) return text:match "^%s*(.*%S)" or "" end
-
 ---@param word string
 ---@param arguments? string
 ---@param phrase string
@@ -132,8 +129,8 @@ end
 ---@return string? word
 ---@return string? arguments
 local function split_last_word(text)
-  local head, arguments = text:match "^(.-)%s*(%b())$"
-  local before, word = (" " .. (head or text)):match "^(.*)%s(%S+)$"
+  local head, arguments = text:match "^(.-)(%b())$"
+  local before, word = (" " .. trim(head or text)):match "^(.*)%s(%S+)$"
   return trim(before or ""), word, arguments and trim(arguments:sub(2, -2))
 end
 

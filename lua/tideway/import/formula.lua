@@ -1,6 +1,7 @@
 -- The expressions of the data flow, as text.
 local Script = require "tideway.import.script"
 local code = require "tideway.import.code"
+local trim = require "tideway.trim"
 
 local formula = {}
 
@@ -60,7 +61,7 @@ function formula.of(holder, rows)
   for _, column in ipairs(rows.columns) do -- a generated package may store names, not lineage ids
     if stored:lower():find(column.name:lower(), 1, true) and not mask:find "#" then reads[column.name] = true end
   end
-  return (typed and is_plain and bare(typed) == bare(rebuilt) and typed or rebuilt):match "^%s*(.-)%s*$", reads
+  return trim(typed and is_plain and bare(typed) == bare(rebuilt) and typed or rebuilt), reads
 end
 
 local function end_of_operand(mask, at)

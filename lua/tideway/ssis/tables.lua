@@ -2,6 +2,7 @@
 local errors = require "tideway.errors"
 local names = require "tideway.names"
 local phrases = require "tideway.phrases"
+local trim = require "tideway.trim"
 local tw = require "tideway"
 
 local tables = {}
@@ -24,7 +25,7 @@ end
 
 -- Where there is no schema called dbo, it stands for the default one.
 local function find(db, name)
-  local parts = parts_of(name:match "^%s*(.-)%s*$")
+  local parts = parts_of(trim(name))
   local is_default = (parts[#parts - 1] or ""):lower() == "dbo"
   for _, spelling in ipairs { table.concat(parts, "."), is_default and #parts == 2 and parts[2] or nil } do
     local described = db:describe(spelling)

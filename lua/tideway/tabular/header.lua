@@ -173,8 +173,8 @@ function header.guess(records, checked)
   local place = first_full(records)
   local better = not checked.ragged and header_below(records, place) or nil
   if place == 1 or better then return 1, better end
-  if place == 2 and heads_matrix(records, 1) and not heads_figures(records, 2) and heads_figures(records, 1) then
-    return 1
+  if place == 2 and heads_matrix(records, 1) and heads_figures(records, 1) then
+    return 1, heads_figures(records, 2) and 2 or nil
   end
   local candidate, first = records[place], records[1]
   local filled = count(candidate, is_filled)

@@ -9,6 +9,7 @@ local locale = require "tideway.locale"
 local names = require "tideway.names"
 local options = require "tideway.options"
 local plan = require "tideway.plan"
+local trim = require "tideway.trim"
 local types = require "tideway.types"
 
 local tabular = {}
@@ -89,7 +90,7 @@ function tabular.field_names(opened)
     given[names.fold(name)] = true
   end
   for f = 1, opened.field_count do
-    local own = opened.header and opened.header[f]:match "^%s*(.-)%s*$" or ""
+    local own = opened.header and trim(opened.header[f]) or ""
     local base = own ~= "" and own or "Column" .. f
     local name, number = base, 1
     while taken[name] or name ~= own and given[names.fold(name)] do

@@ -139,6 +139,16 @@ describe("imported row transformations", function()
     assert.equal("1.234;", rows "Step.Out")
   end)
 
+  it("convert a date with no separators, under FastParse", function()
+    local text = computed("Text wstr(10)", '#{Name} == "Ann" ? "20180501" : "2019-06-02"')
+    local fast = { SourceInputColumnLineageID = "#{Text}", FastParse = "true" }
+    run({
+      step("DerivedColumn", {}, { text }, "Read", "Make"),
+      step("DataConvert", {}, { { "Day dbDate", properties = fast } }, "Make"),
+    }, { ["Step.Out"] = { "Day" } })
+    assert.equal("2018-05-01;2019-06-02;;", rows "Step.Out")
+  end)
+
   it("copy, change case and audit", function()
     run({
       step("CopyMap", {}, { { "Copy", properties = { copyColumnId = "#{Name}" } } }, "Read", "Copy"),

@@ -4,6 +4,9 @@ local computing = require "tideway.import.computing"
 local formula = require "tideway.import.formula"
 local types = require "tideway.import.types"
 
+-- FastParse also reads a date with no separators, which a cast refuses.
+local FAST_DATE = 'LEN(%s) == 8 ? %sPARSE_DATE(%s, "yyyyMMdd") : %s%s'
+
 ---@param c tideway.ImportedComponent
 return function(c)
   local input, items = c:input(), {}
@@ -13,7 +16,10 @@ return function(c)
     if from == "image" and to:find "text$" or from:find "text$" and to == "image" then
       Script.give_up("it takes the bytes of %s as they are between text and binary, where a cast uses hex", source.name)
     end
-    items[i] = { element = column, text = types.cast(column) .. formula.column(source.name), reads = {} }
+    local cast, name = types.cast(column), formula.column(source.name)
+    local is_fast_date = column:property "FastParse" == "true" and from:find "str$" and to:lower():find "^d?b?date$"
+    local text = is_fast_date and FAST_DATE:format(name, cast, name, cast, name) or cast .. name
+    items[i] = { element = column, text = text, reads = {} }
   end
   computing.give(c, items)
 end
