@@ -30,6 +30,19 @@ describe("tw.task", function()
     assert.is_nil(io.open(folder.path .. "/.tideway/job.lua.checkpoint"))
   end)
 
+  it("keeps the types that expressions gave its variables, over a retry and a resume", function()
+    local job = HELPERS
+      .. [[tw.vars.X = 7
+      tw.task("a", function() tw.eval "@X = (DT_R8)7"; tw.eval "@[User::B] = (DT_I8)2000000000" end)
+      fail_once "m1"
+      tw.task("b", function()
+        print(tw.eval "@X / 2", tw.eval "@B + @B")
+        tw.eval "@X = 1"; fail_once "m2"
+      end, { retries = 1 })]]
+    folder:fails(job, "broke")
+    assert.equal(("3.5\t4000000000\n"):rep(2), folder:succeeds(job, "--quiet --resume"))
+  end)
+
   it("refuses the checkpoint of another script", function()
     local job = 'tw.task("a", function() end); error "broke"'
     folder:fails(job, "broke")
