@@ -48,6 +48,7 @@ typedef struct {
   const char *const *sql_types; /* as each column is declared; empty if that is not known */
   const uint8_t *second_digits; /* how many decimals of a second each column says it keeps; 9 if it does not say */
   uint32_t count;
+  bool is_view; /* in SQLite, which counts no rows for a view's triggers */
 } tw_db_table;
 TW_FFI_END
 

@@ -31,6 +31,7 @@ local loader = {}
 ---@class tideway.Aim
 ---@field columns tideway.LoadedColumn[]
 ---@field direct? string the quoted table that takes the rows
+---@field is_view? boolean
 ---@field staged? boolean rows go to `load.staging`: all of them, or with `direct`, the rest once many were refused
 ---@field indexed? boolean the staging table gets an index on all of its columns
 ---@field statement? string instead of either: SQL to execute for each row
@@ -99,7 +100,11 @@ function loader.table_of(db, builder, name, columns)
     name = builder:string(name),
     columns = builder:array("const char *", columns, function(column) return builder:string(quote(column.name)) end),
     types = builder:array("tw_type", columns, function(column) return column.type end),
-    sql_types = builder:array("const char *", columns, function(column) return builder:string(column.sql_type or "") end),
+    sql_types = builder:array(
+      "const char *",
+      columns,
+      function(column) return builder:string(column.sql_type or "") end
+    ),
     second_digits = builder:array(
       "uint8_t",
       columns,
@@ -141,6 +146,7 @@ local function take_aim(load, kind, schema, locale_of, aim)
     staging = aim.staged and make_staging(load, aim) or nil,
     is_statement = aim.statement ~= nil,
   }
+  if aim.is_view then fields.direct.is_view = true end
   C.tw_loader_aim(load.step, builder:struct("tw_load_plan", fields))
 end
 
@@ -224,7 +230,7 @@ local function attempt(db, statements)
 end
 
 ---Applies the staging table as a set. If the database refuses, it is applied by halves, down to the rows at fault.
----@param statements fun(range: string): tideway.Statements SQL for the rows of the staging table, called s, that meet `range`
+---@param statements fun(range: string): tideway.Statements for the staged rows, called s, that meet `range`
 ---@param on_refusal? fun(ordinal: integer) called before any later row is applied
 ---@return table<string, integer> counts absent if there were no rows
 function Load:apply(statements, on_refusal)

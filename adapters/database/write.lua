@@ -206,7 +206,8 @@ function Stream:write_table(db, name, given)
         db:exec("DELETE FROM " .. described.sql)
       end
       local has_keys = described.keys[1] ~= nil or described.parents[1] ~= nil
-      return { columns = columns, direct = described.sql, staged = has_keys and not load.is_strict }
+      local may_stage = has_keys and not load.is_strict
+      return { columns = columns, direct = described.sql, is_view = described.is_view, staged = may_stage }
     end,
     conclude = function(load)
       counts = load:staged() > 0 and require("tideway.adapters.database.write_staged")[job.mode](staged) or nil

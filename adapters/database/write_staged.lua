@@ -191,7 +191,9 @@ function staged.upsert(self)
     local rows, statements = new .. " AND " .. range, { update(self, range) }
     -- MySQL refuses an INSERT that lacks a column even if it has no rows.
     if not self.lacks_column or exceed(self, rows, 0) then statements[#statements + 1] = insertion(self, rows) end
-    function statements.check(counts) return fall_short(self, range, counts) and exceed(self, rows, 0) and SKIPPED or nil end
+    function statements.check(counts)
+      return fall_short(self, range, counts) and exceed(self, rows, 0) and SKIPPED or nil
+    end
     return statements
   end)
 end

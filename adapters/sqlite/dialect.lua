@@ -97,7 +97,8 @@ local function column_of(rows, name)
 end
 
 local TABLES = [[
-  SELECT name, sql, home FROM (SELECT *, 'main' AS home FROM sqlite_schema UNION ALL SELECT *, 'temp' FROM temp.sqlite_schema)
+  SELECT name, sql, type, home
+  FROM (SELECT *, 'main' AS home FROM sqlite_schema UNION ALL SELECT *, 'temp' FROM temp.sqlite_schema)
   WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\']]
 
 ---@param db tideway.Database
@@ -178,6 +179,7 @@ function dialect.describe(db, name)
   return {
     name = found.name,
     sql = found.home .. "." .. dialect.quote(found.name),
+    is_view = found.type == "view",
     columns = columns,
     keys = keys,
     lacks_primary = not has_primary,

@@ -282,7 +282,7 @@ static bool encode(const tw_db_table *table, tw_work *work, const tw_vector *col
     tw_error unused;
     const tw_conversion *printer = class == SQLITE_TEXT ? tw_conversion_new(work->arena, &printing, &unused) : NULL;
     if (class == SQLITE_TEXT && (!printer || !tw_convert(printer, work, &columns[c], rows, &stored[c]))) return false;
-    if (!refuse_changed_numbers(table, c, work, &stored[c], rows)) return false;
+    if (class == SQLITE_TEXT && !refuse_changed_numbers(table, c, work, &stored[c], rows)) return false;
     TW_EACH_ROW (row, rows) size += CELL_HEADER + stored_form(class, &stored[c], row).size;
   }
   char *out = tw_arena_take(work->arena, size);
@@ -317,7 +317,7 @@ static bool prepare_insert(connection *self, sqlite3_stmt **place, const tw_db_t
   return prepared;
 }
 
-static tw_db_outcome insert(connection *self, sqlite3_stmt *statement, const tw_text *rows, size_t count,
+static tw_db_outcome insert(connection *self, sqlite3_stmt *statement, const tw_text *rows, size_t count, bool is_view,
                             tw_error *error) {
   int mark = 0, status = SQLITE_OK;
   for (const tw_text *row = rows; row < rows + count; row++) {
@@ -340,7 +340,7 @@ static tw_db_outcome insert(connection *self, sqlite3_stmt *statement, const tw_
   if (status != SQLITE_OK) return tw_fail(error, "a value is too large for SQLite"), TW_DB_REFUSED;
   uint64_t changed = 0;
   tw_db_outcome outcome = run(self, statement, &changed, error);
-  if (outcome != TW_DB_DONE || changed == count) return outcome;
+  if (outcome != TW_DB_DONE || changed == count || is_view) return outcome;
   return tw_fail(error, "a trigger kept the row out of the table"), TW_DB_REFUSED;
 }
 
@@ -352,7 +352,7 @@ static tw_db_outcome load(tw_db *db, const tw_db_table *table, const tw_text *ro
   while (done < count) {
     size_t taken = count - done >= many ? many : 1;
     tw_db_outcome outcome =
-        insert(self, taken == many ? self->insert_many : self->insert_one, rows + done, taken, error);
+        insert(self, taken == many ? self->insert_many : self->insert_one, rows + done, taken, table->is_view, error);
     if (outcome != TW_DB_DONE) return outcome;
     done += taken;
   }

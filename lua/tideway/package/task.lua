@@ -50,7 +50,9 @@ local function perform(name, key, action, checked, announce)
     local ok, results = attempt(key, action)
     if ok then
       local saved = checkpoint.is_kept and stored.copy(results, "the result of task " .. errors.quote(name))
-      if commit.fleeting == fleeting then checkpoint.add(key, { results = saved, changes = saved and watch.since() }) end
+      if commit.fleeting == fleeting then
+        checkpoint.add(key, { results = saved, changes = saved and watch.since() })
+      end
       save_state()
       announce("done", number)
       return true, results

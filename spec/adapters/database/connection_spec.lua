@@ -79,7 +79,9 @@ databases.each(function(kind)
         tw.read_sql(db, "SELECT id FROM t"):write_csv "-"; tw.run()]]):format(
         kind.name == "mysql" and "USE " or "SET search_path = "
       )
-      if kind.name == "odbc" then source = source:gsub("tw.rows.-\n", 'db:execute "CREATE TABLE t AS SELECT 7 AS id"\n') end
+      if kind.name == "odbc" then
+        source = source:gsub("tw.rows.-\n", 'db:execute "CREATE TABLE t AS SELECT 7 AS id"\n')
+      end
       assert.equal("id\n7\n", folder:succeeds(start .. source))
     end)
   end

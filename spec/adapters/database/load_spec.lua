@@ -211,7 +211,7 @@ databases.each(function(kind)
       it("sends a row that a trigger raises at to .errors", function()
         make_items()
         run [[db:execute [=[CREATE FUNCTION halt() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$]=]
-          db:execute "CREATE TRIGGER halt BEFORE INSERT ON item FOR EACH ROW WHEN (NEW.id = 4) EXECUTE FUNCTION halt()"]]
+          db:execute "CREATE TRIGGER t BEFORE INSERT ON item FOR EACH ROW WHEN (NEW.id = 4) EXECUTE FUNCTION halt()"]]
         folder:write("in.csv", "id,name\n3,a\n4,b\n")
         assert.equal("1+ 0~ 0- 1!\n0+ 1~ 0- 1!\n", run [[load "item"; load("item", { mode = "upsert" })]])
       end)
@@ -235,7 +235,8 @@ databases.each(function(kind)
       it("refuses the rows that a trigger skips, however they are sent", function()
         make_items()
         run(kind.name == "sqlite" and [[
-          db:execute "CREATE TRIGGER skip BEFORE INSERT ON item WHEN NEW.name = 'no' BEGIN SELECT RAISE(IGNORE); END"]] or [[
+          db:execute "CREATE TRIGGER skip BEFORE INSERT ON item WHEN NEW.name = 'no' BEGIN SELECT RAISE(IGNORE); END"
+        ]] or [[
           db:execute [=[CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
             CREATE TRIGGER skip BEFORE INSERT ON item FOR EACH ROW WHEN (NEW.name = 'no') EXECUTE FUNCTION skip()]=] ]])
         folder:write("in.csv", "id,name\n1,a\n3,no\n4,b\n")
@@ -268,6 +269,15 @@ databases.each(function(kind)
         local source = [[db:execute "CREATE TEMP TABLE t (id INT PRIMARY KEY, a ANY) STRICT"
           load("t", { mode = "upsert", create = true }); show "SELECT * FROM t"]]
         assert.equal("1+ 0~ 0- 0!\n1,007\n", run(source))
+      end)
+
+      it("appends through a view's trigger", function()
+        make_items()
+        run [[db:execute [=[CREATE VIEW v AS SELECT id FROM item;
+          CREATE TRIGGER fill INSTEAD OF INSERT ON v BEGIN INSERT INTO item (id, name) VALUES (NEW.id, 'v'); END]=] ]]
+        folder:write("in.csv", "id\n1\n3\n")
+        assert.equal("1+ 0~ 0- 1!\n", run [[load "v"]])
+        assert.equal("1,one\n2,two\n3,v\n", items())
       end)
 
       it("finds keys that another program spelt", function()

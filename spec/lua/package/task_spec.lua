@@ -103,12 +103,14 @@ describe("tw.task", function()
   end)
 
   describe("with a loop over what is still to do", function()
-    local DATABASE = HELPERS .. 'local db = tw.connect "sqlite:a.db"; db:execute "CREATE TABLE IF NOT EXISTS t (n TEXT)"\n'
+    local DATABASE = HELPERS
+      .. 'local db = tw.connect "sqlite:a.db"; db:execute "CREATE TABLE IF NOT EXISTS t (n TEXT)"\n'
 
     it("goes on with the rows that its query first gave", function()
       local source = DATABASE
         .. [[tw.task("load", function()
-          for _, row in ipairs(db:query "SELECT column1 AS n FROM (VALUES ('a'), ('b'), ('c')) EXCEPT SELECT n FROM t") do
+          local pending = "SELECT column1 AS n FROM (VALUES ('a'), ('b'), ('c')) EXCEPT SELECT n FROM t"
+          for _, row in ipairs(db:query(pending)) do
             db:execute("INSERT INTO t VALUES (?)", { row.n })
             fail_once "mark"
           end
