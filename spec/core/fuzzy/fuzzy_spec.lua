@@ -143,9 +143,9 @@ describe("the fuzzy index", function()
     end
   end)
 
-  it("gives Lua the first of the best, or nothing", function()
+  it("gives Lua the first of the best and its rival, or nothing", function()
     local index = fuzzy.index({ "help", "hello", "HELLO" }, 0.8)
-    assert.same({ 2, 0.8 }, { index:best "helo" })
+    assert.same({ 2, 0.8, 3 }, { index:best "helo" })
     assert.is_nil(index:best "world")
     assert.is_nil(fuzzy.index({}, 0.8):best "")
   end)

@@ -112,7 +112,9 @@ describe("--report", function()
       hidden(JOB .. "tw.run()")
       hidden(JOB .. 'tw.rejects({ limit = 0 }):discard(); tw.run()')
     end
-    folder:write("sales.csv", ("Qty\n1,%sZq9\tQQ7-QQ8\n"):format(("x"):rep(1993)))
+    folder:write("sales.csv", "Qty\n1," .. ("x"):rep(5000))
+    local room = #folder:fails(JOB .. "tw.run()"):match "surplus is: (x+)"
+    folder:write("sales.csv", ("Qty\n1,%sZq9\tQQ7-QQ8\n"):format(("x"):rep(room - 6)))
     hidden(JOB .. "tw.run()")
     folder:write("sales.json", ('"%sQQ8-QQ9"'):format(("x"):rep(35)))
     hidden 'tw.read_json("sales.json", { columns = "a" }):discard(); tw.run()'
