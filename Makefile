@@ -92,16 +92,7 @@ docs: all
 
 bench: all
 	@scripts/setup bench
-	@BUILD=$(BUILD) scripts/bench/functions
-	@scripts/bench/scripts --tideway $(COMMAND)
-	@scripts/bench/race --tideway $(COMMAND) $(RACE)
-	@scripts/bench/fuzzy --tideway $(COMMAND)
-	@scripts/bench/profile --tideway $(COMMAND)
-	@scripts/bench/json --tideway $(COMMAND)
-	@scripts/bench/inputs --tideway $(COMMAND)
-	@scripts/bench/steps --tideway $(COMMAND)
-	@scripts/bench/databases --tideway $(COMMAND)
-	@scripts/bench/dimension --tideway $(COMMAND)
+	@BUILD=$(BUILD) scripts/bench/all
 
 include-flags:
 	@pkg-config --cflags $(PACKAGES)
