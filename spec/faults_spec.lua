@@ -4,6 +4,7 @@ local lfs = require "lfs"
 local support = require "spec.support"
 
 local TRIALS = tonumber(os.getenv "FAULT_TRIALS") or 5
+local MOST_FULL_TRIALS = 200 -- a disk can fill at any byte
 local SIGNALS = { term = 128 + 15, kill = 128 + 9 }
 local CAUSES = {
   allocate = { "memory" },
@@ -68,11 +69,11 @@ local function sales(count, prefix)
 end
 
 ---All of `count` moments if there are few, or else the last two, which publish, and a seeded choice.
-local function moments(count)
-  local chosen = {}
+local function moments(count, kind)
+  local chosen, trials = {}, kind == "full" and math.min(TRIALS, MOST_FULL_TRIALS) or TRIALS
   math.randomseed(count)
-  for i = 1, math.min(count, TRIALS) do
-    chosen[i] = count <= TRIALS and i or i <= 2 and count + 1 - i or math.random(count)
+  for i = 1, math.min(count, trials) do
+    chosen[i] = count <= trials and i or i <= 2 and count + 1 - i or math.random(count)
   end
   return chosen
 end
@@ -145,7 +146,7 @@ describe("under faults", function()
         assert(clean.status == 0 and count > 0, clean.stderr)
         local new, expected_files = contents(job), files()
 
-        for _, at in ipairs(moments(count)) do
+        for _, at in ipairs(moments(count, kind)) do
           local result, reached = run(kind, at, job.arguments)
           local function check(holds, what)
             assert(
