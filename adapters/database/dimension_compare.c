@@ -5,9 +5,8 @@
  * points to a value in that batch for each column, so nothing is copied until the result is packed. */
 #include <stdlib.h>
 
-#include "adapters/database/numeral.h"
-
 #include "adapters/database/dimension_rows.h"
+#include "adapters/database/numeral.h"
 
 /* Drafts */
 

@@ -5,7 +5,6 @@ local errors = require "tideway.errors"
 local excel = require "tideway.plugin" "excel"
 local ffi = require "ffi"
 local names = require "tideway.names"
-local trim = require "tideway.trim"
 
 ---@class tideway.Workbook
 ---@field path string
@@ -61,7 +60,7 @@ function Workbook:choose(wanted)
   for number, sheet in ipairs(self.sheets) do
     if wanted == number or wanted == sheet.name then return { number } end
     shown[#shown + 1] = not sheet.hidden and number or nil
-    local is_alike = type(wanted) == "string" and names.fold(wanted) == names.fold(trim(sheet.name))
+    local is_alike = type(wanted) == "string" and names.fold(wanted) == names.fold(sheet.name)
     alike[#alike + 1] = is_alike and number or nil
   end
   if wanted == nil then return { shown[1] or 1 } end

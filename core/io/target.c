@@ -134,9 +134,11 @@ static bool begin(tw_target *target, tw_arena *arena, const tw_target_options *o
   return !(options->bom || old->marked_encoding) || tw_target_write(target, tw_text_of("\xEF\xBB\xBF"), error);
 }
 
+static bool is_direct(const struct stat *status) { return !S_ISREG(status->st_mode); }
+
 bool tw_target_is_direct(const char *path) {
   struct stat status;
-  return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+  return stat(path, &status) == 0 && is_direct(&status);
 }
 
 tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_error *error) {
@@ -148,7 +150,7 @@ tw_target *tw_target_open(tw_arena *arena, const tw_target_options *options, tw_
   if (!target || !tw_arena_defer(arena, abandon, target)) return tw_fail_memory(error), NULL;
   struct stat *old = &target->old_status;
   bool exists = !standard && stat(path, old) == 0;
-  target->direct = standard || tw_target_is_direct(path);
+  target->direct = standard || (exists && is_direct(old));
   target->appends = options->append && !target->direct;
   bool opened =
       target->direct ? open_directly(target, standard, error) : open_beside(target, arena, exists ? old : NULL, error);
